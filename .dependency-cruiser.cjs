@@ -1,0 +1,39 @@
+// What each folder may import besides itself and `schemas`. docs/architecture.md gives the reasons.
+const layers = {
+  schemas: [],
+  language: [],
+  kernel: ['language'],
+  workflows: ['kernel', 'language'],
+  store: [],
+  integrations: ['store'],
+  client: ['language', 'store', 'integrations'],
+  activities: ['language', 'store', 'integrations', 'client'],
+  workers: ['language', 'kernel', 'workflows', 'store', 'integrations', 'client', 'activities'],
+  api: ['client'],
+};
+const anyOf = (folders) => `^(${folders.join('|')})/`;
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(layers).map(([folder, allowed]) => ({
+      name: `${folder}-imports-upward`,
+      severity: 'error',
+      from: { path: anyOf([folder]) },
+      to: { path: anyOf([...Object.keys(layers), 'cli']), pathNot: anyOf([folder, 'schemas', ...allowed]) },
+    })),
+    {
+      name: 'sandbox-has-no-node',
+      severity: 'error',
+      from: { path: anyOf(['schemas', 'language', 'kernel', 'workflows']) },
+      to: { dependencyTypes: ['core'] },
+    },
+    {
+      name: 'kernel-knows-no-temporal',
+      severity: 'error',
+      from: { path: anyOf(['schemas', 'language', 'kernel']) },
+      to: { path: '@temporalio' },
+    },
+    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } } },
+  ],
+  options: { doNotFollow: { path: 'node_modules' }, tsPreCompilationDeps: true },
+};
