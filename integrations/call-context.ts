@@ -1,0 +1,16 @@
+import type { CallOrigin } from '../schemas/calls.js';
+
+export interface CallContext extends CallOrigin {
+  /** Aborts when the run no longer wants the result. */
+  signal: AbortSignal;
+  /** Hides every configured credential, and the run's `secure_input` answers. */
+  masker: Masker;
+}
+
+export interface Masker {
+  mask(text: string): string;
+  /** Also hides this from now on, for a credential that is derived during a call. */
+  add(secret: string): void;
+  /** Masks text that arrives in pieces, holding back only a tail that may be the start of a secret. */
+  stream(): { push(piece: string): string; end(): string };
+}

@@ -1,0 +1,198 @@
+// Everything a run asks of the world. Each call is one Temporal activity of the same name.
+import type { AttemptRef } from './events.js';
+import type { JsonSchema, Plan, ToolScope } from './plan.js';
+import type { Content, FinalState, RunIdentity, RunOutcome, RunStart } from './run.js';
+import type { Pending, RunError, Usage } from './run-view.js';
+import type { LeaseRequest } from './signals.js';
+
+export interface CallFailure {
+  code: string;
+  message: string;
+  /** The callee may have acted. */
+  uncertain?: true;
+  /** Trying again cannot help, or is not safe. */
+  final?: true;
+  /** The callee was busy or briefly broken, and did nothing: the kernel backs off and calls again by itself. */
+  transient?: true;
+  retryAfterMs?: number;
+  output?: string;
+  annotations?: Record<string, string>;
+  /** Connectors: the extra attempts that the configuration allows. */
+  retries?: number;
+}
+
+export type CallResult<T> = { ok: true; value: T } | { ok: false; failure: CallFailure };
+
+/** How an integration reports a failure; the activity turns it into a value, masked. */
+export class CallError extends Error {
+  override readonly name = 'CallError';
+  constructor(
+    readonly failure: CallFailure,
+    options?: ErrorOptions,
+  ) {
+    super(failure.message, options);
+  }
+}
+
+export interface ToolDescriptor {
+  name: string;
+  description?: string;
+  inputSchema: JsonSchema;
+  outputSchema?: JsonSchema;
+  toolSet?: string;
+  needsApproval?: true;
+  /** No side effects, and the result depends on the arguments alone. */
+  pure?: true;
+  version?: string;
+}
+
+export interface ToolUse {
+  id: string;
+  name: string;
+  /** As the model wrote them, so not always JSON. */
+  arguments: string;
+}
+
+export interface ToolAnswer {
+  id: string;
+  name: string;
+  text: string;
+  isError?: true;
+}
+
+export interface ModelRequest {
+  provider?: string;
+  model?: string;
+  scenario?: string;
+  system?: string;
+  temperature?: number;
+  maxTokens?: number;
+  /** The latest stored turn of the conversation. Turns link backwards, so no transcript passes through Temporal. */
+  conversation?: string;
+  /** Messages to keep from before the current user message. */
+  maxHistoryMessages: number;
+  /** Each user message starts an exchange; tool answers go on with it. */
+  say: { user: string } | { toolAnswers: ToolAnswer[] };
+  tools: ToolDescriptor[];
+  outputSchema?: JsonSchema;
+  timeoutMs: number;
+}
+
+export interface ModelReply {
+  /** The stored turn that holds what was said and this reply. */
+  conversation: string;
+  /** With an `outputSchema` that is met, the JSON alone. */
+  text: string;
+  toolUses: ToolUse[];
+  /** Why a reply without tool uses does not meet the `outputSchema`. */
+  schemaErrors?: string[];
+  usage: Usage;
+}
+
+export interface ToolRequest {
+  tool: string;
+  arguments: string;
+  timeoutMs: number;
+  /** A person has approved this very call. */
+  approved?: true;
+}
+
+/** A call that needs approval runs nothing, and says so. */
+export type ToolReply = { text: string } | { needsApproval: true; toolName: string };
+
+export interface ConnectorRequest {
+  connector: string;
+  operation?: string;
+  /** Absent sends nothing. With `template`, `[[secure:NAME]]` and `[[secure_json:NAME]]` stand for secrets. */
+  payload?: { text: string } | { template: string } | { secret: string };
+  /** References to the run's `secure_input` answers, by name. An empty reference is an empty answer. */
+  secrets: Record<string, string>;
+  timeoutMs?: number;
+  /** All of the step's parameters, interpolated. Lists and maps are JSON. */
+  parameters: Record<string, string>;
+}
+
+export interface StepReply {
+  output: string;
+  branchKey?: string;
+  annotations?: Record<string, string>;
+}
+
+export type Notice =
+  | { kind: 'message'; interaction?: string; template?: string }
+  | { kind: 'question'; wait: Pending }
+  | { kind: 'failure'; error: RunError };
+
+export interface ScheduleRequest {
+  scheduleId: string;
+  cron: string;
+  workflow: string;
+  prompt: string;
+  timezone: string;
+  enabled: boolean;
+  displayName?: string;
+  revisionId?: string;
+  headers: Record<string, string>;
+}
+
+interface Call<Request, Reply> {
+  request: Request;
+  reply: Reply;
+}
+
+export interface Calls {
+  model: Call<ModelRequest, ModelReply>;
+  /** Offers a role's request to plug-ins in turn; no `text` leaves it to the model. */
+  eventModules: Call<
+    { modules: string[]; agentKind?: string; role: string; stepType: string; system?: string; prompt: string },
+    { text?: string }
+  >;
+  /** The tools that the role grants and the step does not take away. */
+  listTools: Call<{ role: ToolScope; step: ToolScope }, ToolDescriptor[]>;
+  tool: Call<ToolRequest, ToolReply>;
+  connector: Call<ConnectorRequest, StepReply>;
+  pluginStep: Call<{ type: string; input: string; parameters: Record<string, string>; timeoutMs: number }, StepReply>;
+  notify: Call<{ target: string; notice: Notice }, null>;
+  /** The reply comes later, as a delivery under the request's id. */
+  lease: Call<{ key: string; request: LeaseRequest }, null>;
+  schedule: Call<ScheduleRequest, { commandId: string }>;
+  /** Finds the workflow and writes the child's row. The outcome comes later, as a delivery under the child's id. */
+  prepareChild: Call<
+    { childRunId: string; workflow: string; input: Content; variables: Record<string, string> },
+    RunStart
+  >;
+  /** Loads a workflow that the run itself wrote. */
+  compile: Call<{ yaml: string; toRun: boolean }, { plan: Plan } | { errors: string[] }>;
+  checkSchema: Call<{ schema: JsonSchema; content: Content }, { errors: string[] }>;
+  /** A transform whose input is too large for the workflow's thread. */
+  transform: Call<{ input: string; parameters: Record<string, string> }, string>;
+}
+
+export type CallName = keyof Calls;
+export type RequestOf<N extends CallName> = Calls[N]['request'];
+export type ReplyOf<N extends CallName> = Calls[N]['reply'];
+
+/** Who makes a call. */
+export interface CallOrigin {
+  run: RunIdentity;
+  step: AttemptRef & { declaredId: string };
+  /** Unique to this call; the same only when Temporal sends it again after losing a worker. */
+  callId: string;
+  idempotencyKey: string;
+}
+
+export interface CallEnvelope<N extends CallName> extends CallOrigin {
+  request: RequestOf<N>;
+  /** Packed events that ride along, to be stored before the call is made. */
+  events?: string;
+}
+
+export interface RecordRequest {
+  runId: string;
+  events: string;
+}
+
+export interface FinishRequest extends RecordRequest {
+  outcome: RunOutcome;
+  final: FinalState;
+}

@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import { connectorsSchema } from './connectors.js';
+import { credentialSchema, httpUrlSchema } from './credential.js';
+import { limitsSchema } from './limits.js';
+
+const providerSchema = z.strictObject({
+  type: z.enum(['openai-compatible', 'openai', 'anthropic', 'google']),
+  base_url: httpUrlSchema.optional(),
+  api_key: credentialSchema.optional(),
+  model: z.string().optional().describe('For roles that name none.'),
+  prices: z
+    .record(z.string(), z.strictObject({ input: z.number().nonnegative(), output: z.number().nonnegative() }))
+    .optional()
+    .describe('USD per million tokens, by model.'),
+  rate_limit: z.strictObject({ requests_per_minute: z.number().positive() }).optional().describe('Across all workers.'),
+});
+export type ProviderConfig = z.infer<typeof providerSchema>;
+
+const scenarioSchema = z.strictObject({
+  provider: z.string().optional(),
+  model: z.string().optional(),
+  temperature: z.number().optional(),
+  max_tokens: z.int().positive().optional(),
+});
+
+const settingsSchema = z.record(z.string(), z.coerce.string());
+
+const mcpServerSchema = z
+  .strictObject({
+    command: z.string().optional(),
+    args: z.array(z.coerce.string()).default([]),
+    env: settingsSchema.default({}),
+    url: httpUrlSchema.optional(),
+    headers: settingsSchema.default({}),
+    approval: z.array(z.string()).default([]).describe('Tools that a person must approve on each call; `*` for all.'),
+    pure: z
+      .array(z.string())
+      .default([])
+      .describe('Tools with no side effects, whose result depends on the arguments alone.'),
+  })
+  .refine(({ command, url }) => (command === undefined) !== (url === undefined), 'give either `command` or `url`');
+export type McpServerConfig = z.infer<typeof mcpServerSchema>;
+
+const deliveryTargetSchema = z.strictObject({
+  type: z.enum(['slack', 'http']),
+  url: credentialSchema,
+  headers: settingsSchema.default({}),
+});
+
+export const configSchema = z.strictObject({
+  providers: z.record(z.string(), providerSchema).default({}).describe('Model providers; the first is the default.'),
+  scenarios: z.record(z.string(), scenarioSchema).default({}).describe('The models that typed `llm` steps use.'),
+  connectors: z
+    .union([z.string(), connectorsSchema])
+    .default([])
+    .describe('Connectors, or the path of a connectors.json.'),
+  mcp_servers: z.record(z.string(), mcpServerSchema).default({}).describe('MCP servers; each is a tool set.'),
+  plugins: z
+    .array(z.string())
+    .default([])
+    .describe('Modules that add tools, step types, host callbacks and event modules.'),
+  delivery_targets: z
+    .record(z.string(), deliveryTargetSchema)
+    .default({})
+    .describe('Where messages, questions and failures are announced.'),
+  public_url: httpUrlSchema.optional().describe("The gateway's address in links to runs."),
+  temporal_ui_url: httpUrlSchema
+    .optional()
+    .describe("The Temporal UI's address, when Temporal is not the embedded one."),
+  database: credentialSchema.optional().describe('The path of a SQLite file; by default one in the data folder.'),
+  blobs: z.string().optional().describe('The folder for large values; by default one in the data folder.'),
+  secret_key: credentialSchema.optional().describe('Encrypts stored secrets; by default generated in the data folder.'),
+  limits: limitsSchema.prefault({}),
+});
+
+/** A configuration as loaded: connectors are read, and relative paths start at `baseDir`. */
+export type Config = Omit<z.infer<typeof configSchema>, 'connectors'> & {
+  connectors: z.infer<typeof connectorsSchema>;
+  baseDir: string;
+  dataDir: string;
+};

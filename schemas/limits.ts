@@ -1,0 +1,20 @@
+import { z } from 'zod';
+
+const MIB = 1024 * 1024;
+const limit = (value: number, description: string) => z.int().positive().default(value).describe(description);
+
+export const limitsSchema = z.strictObject({
+  max_file_bytes: limit(MIB, 'Size of a workflow file, also after aliases are expanded.'),
+  max_file_nodes: limit(10_000, 'YAML nodes in a workflow file, also after aliases are expanded.'),
+  max_file_depth: limit(64, 'Nesting of YAML in a workflow file.'),
+  max_value_bytes: limit(16 * MIB, "A run's input, or one step's output."),
+  max_steps: limit(1_000_000, 'Steps executed in one run, counting sub-steps and retries.'),
+  max_items: limit(100_000, 'Items in one fan-out.'),
+  max_workflow_depth: limit(8, 'Nesting of workflows.'),
+  max_active_children: limit(64, 'Child runs that one run has in flight.'),
+  max_compensation_ms: limit(300_000, 'Time for a whole rollback.'),
+  max_history_events: limit(4_000, "Events in a run's Temporal history before it continues as new."),
+});
+export type Limits = z.infer<typeof limitsSchema>;
+
+export const DEFAULT_LIMITS: Limits = limitsSchema.parse({});

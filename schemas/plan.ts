@@ -1,0 +1,99 @@
+// A plan is a validated workflow with aliases, lifted keys and defaults resolved. Runs carry it, so it is a stored format.
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+export type JsonSchema = Record<string, Json>;
+
+/** Text, or a YAML list or map as compact JSON whose strings are interpolated one by one. */
+export type ParameterValue = string | { json: string };
+
+export interface ToolScope {
+  allowedTools?: string[];
+  toolSets?: string[];
+}
+
+export interface EventRoute {
+  field: 'type' | 'step_type';
+  equals: string;
+  module: string;
+}
+
+export interface Role extends ToolScope {
+  id: string;
+  name: string;
+  /** Absent for the built-in agent; otherwise names a plug-in. */
+  agentKind?: string;
+  systemPrompt?: string;
+  provider?: string;
+  model?: string;
+  temperature?: number;
+  maxTokens?: number;
+  maxToolRounds?: number;
+  maxHistoryMessages?: number;
+  /** Absent allows every connector. */
+  connectors?: string[];
+  eventModules?: string[];
+  eventRoutes?: EventRoute[];
+}
+
+export interface RetryPolicy {
+  maxAttempts: number;
+  backoff: 'fixed' | 'exponential';
+  delayMs: number;
+}
+
+export type ErrorPolicy = { strategy: 'skip'; defaultOutput?: string } | { strategy: 'fallback'; step: string };
+
+export interface Branch {
+  key: string;
+  target: string;
+}
+
+export interface PlanStep extends ToolScope {
+  id: string;
+  /** Canonical, as are the parameters that name a sub-step's type. */
+  type: string;
+  displayName?: string;
+  /** The exact id of one of the plan's roles. */
+  role?: string;
+  parameters: Record<string, ParameterValue>;
+  input?: ParameterValue;
+  /** Empty ends the run, or the body that holds the step. */
+  next?: string;
+  /** In the order written. */
+  branches?: Branch[];
+  children?: PlanStep[];
+  retry?: RetryPolicy;
+  onError?: ErrorPolicy;
+  timeoutMs?: number;
+  onInterrupt?: 'retry' | 'fail';
+  compensation?: string;
+  /** Set on the target of a `compensation`, which falling through must skip. */
+  isCompensation?: true;
+  idempotencyKey?: string;
+  releaseAfterSuccess?: string[];
+  capability?: Json;
+  responseProjection?: Json;
+}
+
+export interface Budget {
+  maxTokens?: number;
+  maxCostUsd?: number;
+}
+
+export interface Plan {
+  name: string;
+  description?: string;
+  whenToUse?: string;
+  roles: Role[];
+  steps: PlanStep[];
+  /** Every variable that an expression names. Sub-step outputs are kept only if they are among them. */
+  reads: string[];
+  /** The run is refused its first step unless the input is JSON. */
+  needsJsonInput?: true;
+  budget?: Budget & { onExceeded?: string };
+  onFailure?: { maxForks: number; notify?: string };
+  inputSchema?: JsonSchema;
+  outputSchema?: JsonSchema;
+  /** False for a workflow whose step values are not to be stored. */
+  recordSteps: boolean;
+}

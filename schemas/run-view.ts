@@ -1,0 +1,94 @@
+import { z } from 'zod';
+
+export const runStatusSchema = z.enum(['running', 'waiting', 'completed', 'failed', 'stopped']);
+export type RunStatus = z.infer<typeof runStatusSchema>;
+export type EndStatus = Exclude<RunStatus, 'running' | 'waiting'>;
+export const hasEnded = (status: RunStatus): status is EndStatus => status !== 'running' && status !== 'waiting';
+
+const sagaStatusSchema = z.enum(['UNSPECIFIED', 'COMPENSATING', 'COMPENSATED_FAILED', 'COMPENSATION_DEAD_LETTER']);
+export type SagaStatus = z.infer<typeof sagaStatusSchema>;
+
+const runErrorSchema = z.object({ code: z.string(), message: z.string(), stepId: z.string().optional() });
+export type RunError = z.infer<typeof runErrorSchema>;
+
+const deadLetterSchema = z.object({
+  stepId: z.string().describe('The compensation step that failed.'),
+  remaining: z.number().describe('Effects not yet undone, this one included.'),
+  error: z.string(),
+  cause: runErrorSchema.describe('Why the rollback began.'),
+});
+export type DeadLetter = z.infer<typeof deadLetterSchema>;
+
+const usageSchema = z.object({
+  promptTokens: z.number(),
+  completionTokens: z.number(),
+  totalTokens: z.number(),
+  costUsd: z.number(),
+  model: z.string().optional(),
+  latencyMs: z.number().optional(),
+});
+export type Usage = z.infer<typeof usageSchema>;
+
+export const toolApprovalIdsSchema = z.object({
+  executionId: z.string(),
+  toolCallId: z.string(),
+  approvalRequestId: z.string(),
+});
+
+const pendingSchema = z.object({
+  runId: z.string().describe('This run, or the descendant that waits.'),
+  waitId: z.string().describe('Differs for every wait, even of one step.'),
+  stepId: z.string().describe('Inside a loop or fan-out it names the pass or item, as in `orders_item_2.approve`.'),
+  declaredId: z.string().describe('The id in the workflow file.'),
+  kind: z.enum(['human_input', 'human_approval', 'secure_input', 'tool_approval', 'wait_signal']),
+  prompt: z.string().optional(),
+  content: z.string().optional().describe('What there is to review.'),
+  variable: z.string().optional(),
+  signalName: z.string().optional(),
+  toolApproval: toolApprovalIdsSchema.extend({ toolName: z.string() }).optional(),
+  approvers: z.array(z.string()).optional(),
+  interaction: z.string().optional().describe('The `interaction_spec`, as JSON.'),
+  expiresAt: z.string().optional(),
+});
+export type Pending = z.infer<typeof pendingSchema>;
+
+const relativeSchema = z.object({ runId: z.string(), stepId: z.string().optional(), attempt: z.number() });
+
+const lineageSchema = z.object({
+  retryFork: z.object({
+    availability: z.enum(['available', 'unavailable']),
+    sourceRunId: z.string().optional(),
+    originalRunId: z.string().optional(),
+    attempt: z.number().optional(),
+    startAtStepId: z.string().optional(),
+    childRuns: z.array(relativeSchema),
+  }),
+  subWorkflow: z.object({
+    availability: z.enum(['available', 'unavailable']),
+    parentRunId: z.string().optional(),
+    parentStepId: z.string().optional(),
+    rootRunId: z.string().optional(),
+    depth: z.number().optional(),
+    childRuns: z.array(relativeSchema),
+  }),
+  availability: z.enum(['available', 'unavailable']),
+});
+
+export const runViewSchema = z.object({
+  runId: z.string(),
+  workflow: z.string(),
+  status: runStatusSchema,
+  input: z.unknown(),
+  output: z.unknown().describe('Text, or the JSON value of a typed last step. Null while the run goes on.'),
+  error: runErrorSchema.optional(),
+  stopReason: z.string().optional(),
+  sagaStatus: sagaStatusSchema,
+  deadLetter: deadLetterSchema.optional(),
+  pending: z.array(pendingSchema),
+  usage: usageSchema.describe("The run's model calls, and those of its descendants."),
+  lineage: lineageSchema,
+  startedAt: z.string(),
+  finishedAt: z.string().optional(),
+  temporalUrl: z.string().optional(),
+});
+export type RunView = z.infer<typeof runViewSchema>;

@@ -1,0 +1,87 @@
+// What a run's Temporal workflow is given and gives back. Histories hold these, so they are a stored format.
+import type { Limits } from './limits.js';
+import type { Budget, Plan } from './plan.js';
+import type { DeadLetter, EndStatus, RunError, SagaStatus } from './run-view.js';
+
+export const TASK_QUEUE = 'fermata';
+/** Every workflow type that begins so is a run; the rest of the type is the workflow's name, for the Temporal UI. */
+export const RUN_TYPE_PREFIX = 'fermata/';
+export const LEASE_WORKFLOW_TYPE = 'lease';
+
+/** Keyword search attributes. */
+export const SEARCH_ATTRIBUTES = {
+  workflow: 'FermataWorkflow',
+  scope: 'FermataScope',
+  status: 'FermataStatus',
+} as const;
+
+export interface Caller {
+  scope: string;
+  subject: string;
+}
+
+export const LOCAL_CALLER: Caller = { scope: 'default', subject: 'local' };
+
+/** What flows between steps: text, or with `json` the JSON of something that is not a string. */
+export interface Content {
+  text: string;
+  json?: true;
+}
+
+export interface RunIdentity extends Caller {
+  runId: string;
+  workflow: string;
+  /** From the root down to the parent. */
+  ancestors: string[];
+  /** This run's budget and its ancestors', each with the run whose spending it caps. */
+  budgets: (Budget & { runId: string })[];
+  url?: string;
+}
+
+export interface RunStart {
+  run: RunIdentity;
+  plan: Plan;
+  input: Content;
+  /** Set before the first step: `run.*`, `last_run.*`, `workflow_call.*` and the caller's own. */
+  variables: Record<string, string>;
+  limits: Limits;
+  /** Whether the namespace has the search attributes. */
+  searchable: boolean;
+  modelOverride?: string;
+  maxToolRoundsOverride?: number;
+}
+
+export interface ForkPoint {
+  /** A top-level step. */
+  startAtStepId: string;
+  variableOverrides: Record<string, string>;
+  /** In place of the input that the step had in the source run. */
+  input?: Content;
+}
+
+/** The argument of a run's workflow. A snapshot is the kernel's state, opaque to everything else. */
+export type RunArguments =
+  | { kind: 'start'; start: RunStart }
+  | { kind: 'fork'; start: RunStart; snapshot?: string; at: ForkPoint }
+  | { kind: 'continue'; snapshot: string }
+  | { kind: 'retry-compensation'; snapshot: string };
+
+export interface RunOutcome {
+  status: EndStatus;
+  output: Content;
+  error?: RunError;
+  stopReason?: string;
+  sagaStatus: SagaStatus;
+  deadLetter?: DeadLetter;
+}
+
+/** What is kept of an ended run, so that it can be forked or its rollback resumed. */
+export interface FinalState {
+  snapshot: string;
+  /** The top-level steps it reached, in the order of their last visits. */
+  visited: string[];
+  /** The top-level step at which it failed or was stopped. */
+  endedAt?: string;
+  /** Top-level steps with an effect that was undone, the earliest effect first. */
+  undone: string[];
+}

@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import type { RunOutcome } from './run.js';
+import { toolApprovalIdsSchema } from './run-view.js';
+
+export const resumeBodySchema = z.strictObject({
+  stepId: z.string().min(1),
+  waitId: z.string().optional().describe('Answers only this very wait, and no later one of the same step.'),
+  approved: z.boolean().optional(),
+  userInput: z.string().optional(),
+  editedContent: z.string().optional(),
+  feedback: z.string().optional(),
+  toolApproval: toolApprovalIdsSchema.optional(),
+});
+export type ResumeBody = z.infer<typeof resumeBodySchema>;
+
+export const resumeSignalSchema = resumeBodySchema.extend({
+  /** The subject who answered through Fermata. */
+  by: z.string().optional(),
+  /** Stands for a `secure_input` answer, which the store holds. Empty for an empty answer. */
+  secretRef: z.string().optional(),
+});
+export type ResumeSignal = z.infer<typeof resumeSignalSchema>;
+
+export const signalBodySchema = z.strictObject({
+  signalName: z.string().trim().min(1),
+  stepId: z.string().optional(),
+  payload: z.json().optional().describe('Text, or any JSON.'),
+});
+export type SignalBody = z.infer<typeof signalBodySchema>;
+
+export const stopBodySchema = z.strictObject({
+  reason: z.string().optional(),
+  compensate: z.boolean().optional().describe('Undoes what the run has done, as a failure would.'),
+});
+export type StopBody = z.infer<typeof stopBodySchema>;
+
+/** The signal by which a child run or a lease answers a run that waits for it. */
+export const DELIVER_SIGNAL = 'deliver';
+
+/** `key` is the child's run id, or the lease request's id. */
+export interface Delivery {
+  key: string;
+  value: RunOutcome | LeaseReply;
+}
+
+export const LEASE_SIGNAL = 'request';
+
+export type LeaseRequest = { requestId: string; runId: string } & (
+  | { action: 'acquire'; ttlMs: number; waitTimeoutMs?: number }
+  | { action: 'renew'; token: string; generation: number; ttlMs: number }
+  | { action: 'release'; token: string; generation: number }
+  /** The run gives up the lease and its places in the queue, or only what one request got it. */
+  | { action: 'abandon'; only?: string }
+);
+
+export type LeaseRejection = 'LeaseBusy' | 'WaitQueueFull' | 'WaitTimeout' | 'StaleHolder' | 'InvalidRequest';
+
+export type LeaseReply =
+  | { granted: true; token: string; generation: number; expiresAtMs?: number }
+  | { granted: false; reason: LeaseRejection; holderRunId?: string };
+
+export const leaseWorkflowId = (scope: string, keyDigest: string) => `lease:${scope}:${keyDigest}`;
