@@ -1,0 +1,3 @@
+export class ExpressionError extends Error {
+  override name = 'ExpressionError';
+}
