@@ -1,0 +1,78 @@
+import { didYouMean } from '../../schemas/suggest.js';
+import { TemplateRenderError } from './errors.js';
+import type { WorkMeter } from './limits.js';
+import { findMember, missingMember } from './members.js';
+import { applyOperator, negate } from './operators.js';
+import type { Accessor, BinaryOperator, Expression } from './tree.js';
+import { isTrue, type Value } from './value.js';
+
+export interface Scope {
+  variables: Map<string, Value>;
+  meter: WorkMeter;
+}
+
+/** What a call or a new container costs, compared with reading a variable. */
+const CALL_STEPS = 8;
+
+export function evaluate(expression: Expression, scope: Scope): Value {
+  scope.meter.spend(['call', 'array', 'object'].includes(expression.kind) ? CALL_STEPS : 1);
+  switch (expression.kind) {
+    case 'literal':
+      return expression.value;
+    case 'variable':
+      return readVariable(expression.name, scope);
+    case 'array':
+      return expression.items.map((item) => evaluate(item, scope));
+    case 'object':
+      return new Map(expression.members.map(([key, member]) => [key, evaluate(member, scope)]));
+    case 'access':
+      return follow(evaluate(expression.target, scope), expression.accessors, scope);
+    case 'call': {
+      const args = expression.args.map((argument) => evaluate(argument, scope));
+      return expression.callee.apply(args, scope.meter);
+    }
+    case 'unary': {
+      const operand = evaluate(expression.operand, scope);
+      return expression.operator === '!' ? !isTrue(operand) : negate(operand);
+    }
+    case 'binary':
+      return expression.rest.reduce(
+        (left, { operator, operand }) => combine(left, operator, operand, scope),
+        evaluate(expression.first, scope),
+      );
+    case 'choice':
+      return evaluate(
+        isTrue(evaluate(expression.condition, scope)) ? expression.whenTrue : expression.whenFalse,
+        scope,
+      );
+  }
+}
+
+function readVariable(name: string, { variables }: Scope): Value {
+  const value = variables.get(name);
+  if (value !== undefined) return value;
+  const hint = didYouMean(name, variables.keys()) ?? "A template sees only 'data' and what it assigns.";
+  throw new TemplateRenderError(`'${name}' is not defined. ${hint}`);
+}
+
+function follow(start: Value, accessors: Accessor[], scope: Scope): Value {
+  let target = start;
+  for (const accessor of accessors) {
+    const key = evaluate(accessor.key, scope);
+    const member = findMember(target, key, scope.meter);
+    if (member === undefined) {
+      if (accessor.optional) return null;
+      throw missingMember(target, key);
+    }
+    target = member;
+  }
+  return target;
+}
+
+function combine(left: Value, operator: BinaryOperator, right: Expression, scope: Scope): Value {
+  scope.meter.spend(1);
+  if (operator === '&&') return isTrue(left) && isTrue(evaluate(right, scope));
+  if (operator === '||') return isTrue(left) || isTrue(evaluate(right, scope));
+  if (operator === '??') return left ?? evaluate(right, scope);
+  return applyOperator(operator, left, evaluate(right, scope), scope.meter);
+}

@@ -1,0 +1,3 @@
+export class TransformError extends Error {
+  override name = 'TransformError';
+}
