@@ -1,0 +1,30 @@
+import { once } from 'node:events';
+import { Refusal } from '../schemas/refusal.js';
+import type { ReplyWriter } from './route.js';
+
+const KEEPALIVE_MS = 15_000;
+
+export function lastEventId(header: string | undefined): number | undefined {
+  if (!header) return undefined;
+  if (/^\d{1,15}$/.test(header)) return Number(header);
+  throw new Refusal('invalid', 'INVALID_LAST_EVENT_ID', '`Last-Event-ID` must be the `id` of an event: a whole number.');
+}
+
+/** Takes the next event only once the reader has room for it, so a slow reader costs no memory. */
+export function eventStream(events: AsyncIterable<{ id: number }>): ReplyWriter {
+  return async (response, signal) => {
+    response.set({ 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' }).flushHeaders();
+    const keepalive = setInterval(() => {
+      if (!response.writableNeedDrain) response.write(': keepalive\n\n');
+    }, KEEPALIVE_MS);
+    try {
+      for await (const event of events) {
+        const hasRoom = response.write(`id: ${event.id}\ndata: ${JSON.stringify(event)}\n\n`);
+        if (!hasRoom) await once(response, 'drain', { signal });
+      }
+      response.end();
+    } finally {
+      clearInterval(keepalive);
+    }
+  };
+}

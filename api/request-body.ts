@@ -1,0 +1,67 @@
+import { promisify } from 'node:util';
+import express, { type Request, type Response } from 'express';
+import { visit } from 'jsonc-parser';
+import type { Limits } from '../schemas/limits.js';
+import { messageOf, Refusal } from '../schemas/refusal.js';
+
+const MAX_DEPTH = 256;
+
+/** A request without a body reads as `{}`. */
+export async function readJsonBody(request: Request, response: Response, limits: Limits): Promise<unknown> {
+  const type = request.is(['json', '+json']);
+  if (type === null || request.get('content-length') === '0') return {};
+  if (type === false)
+    throw new Refusal('unsupported', 'UNSUPPORTED_MEDIA_TYPE', 'Send the body as `Content-Type: application/json`.');
+  const bytes = await readBytes(request, response, limits);
+  if (bytes.length === 0) return {};
+  try {
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    const value: unknown = JSON.parse(text);
+    checkFaithful(text);
+    return value;
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    // V8 quotes the text around some faults, and the text may be a secret.
+    const cause = error instanceof SyntaxError ? (/ at position \d+/.exec(error.message)?.[0] ?? '') : ': it is not UTF-8';
+    throw new Refusal('invalid', 'INVALID_JSON', `The body is not valid JSON${cause}.`);
+  }
+}
+
+async function readBytes(request: Request, response: Response, limits: Limits): Promise<Buffer> {
+  // Doubled, since text grows when it is escaped as JSON.
+  const limit = 2 * (limits.max_value_bytes + limits.max_file_bytes);
+  try {
+    await promisify(express.raw({ type: () => true, limit }))(request, response);
+    return request.body as Buffer;
+  } catch (error) {
+    const { status } = error as { status?: number };
+    if (status === 413) {
+      const message = `The body is over ${limit} bytes, twice the sum of limits.max_value_bytes and limits.max_file_bytes.`;
+      throw new Refusal('too_large', 'BODY_TOO_LARGE', message);
+    }
+    const message = `The body cannot be read: ${messageOf(error)}.`;
+    if (status === 415) throw new Refusal('unsupported', 'UNSUPPORTED_MEDIA_TYPE', message);
+    throw new Refusal('invalid', 'INVALID_REQUEST', message);
+  }
+}
+
+/** `JSON.parse` rounds long ids without a word, and accepts nesting that `JSON.stringify` cannot write back. */
+function checkFaithful(text: string): void {
+  let depth = 0;
+  const enter = () => {
+    if (++depth > MAX_DEPTH) throw new Refusal('invalid', 'INVALID_JSON', `The body nests deeper than ${MAX_DEPTH}.`);
+  };
+  const leave = () => void depth--;
+  visit(text, {
+    onObjectBegin: enter,
+    onArrayBegin: enter,
+    onObjectEnd: leave,
+    onArrayEnd: leave,
+    onLiteralValue(value: unknown, offset, length) {
+      if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return;
+      if (Number.isFinite(value) && /[.e]/i.test(text.slice(offset, offset + length))) return;
+      const message = `The number at position ${offset} is too large to keep exactly. Send it, or the whole input, as text.`;
+      throw new Refusal('invalid', 'INVALID_JSON', message);
+    },
+  });
+}

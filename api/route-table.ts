@@ -1,0 +1,6 @@
+import type { Route } from './route.js';
+import { healthRoutes } from './routes/health.js';
+import { runControlRoutes } from './routes/run-control.js';
+import { runRoutes } from './routes/runs.js';
+
+export const ROUTES: readonly Route[] = [healthRoutes, runRoutes, runControlRoutes].flat();

@@ -1,0 +1,52 @@
+import type { Response } from 'express';
+import type { z } from 'zod';
+import type { RunOperations } from '../client/run-operations.js';
+import type { Services } from '../client/services.js';
+import type { Caller } from '../schemas/run.js';
+
+type ParameterOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParameterOf<Rest> : never;
+
+interface PublicRequest<Path, Query, Body> {
+  params: Record<ParameterOf<Path>, string>;
+  query: Query;
+  body: Body;
+  header: (name: string) => string | undefined;
+  /** Aborts when the caller goes away. */
+  signal: AbortSignal;
+  services: Services;
+}
+
+interface SignedInRequest<Path, Query, Body> extends PublicRequest<Path, Query, Body> {
+  caller: Caller;
+  runs: RunOperations;
+}
+
+/** A reply that is not JSON writes itself. */
+export type ReplyWriter = (response: Response, signal: AbortSignal) => Promise<void>;
+type Reply = ReplyWriter | object;
+
+interface RouteDescription<Path, Query, Body> {
+  method: 'get' | 'post' | 'put' | 'delete';
+  /** As in OpenAPI: `/api/runs/{runId}`. */
+  path: Path;
+  summary: string;
+  query?: z.ZodType<Query>;
+  body?: z.ZodType<Body>;
+  reply?: z.ZodType;
+  /** The media type of a reply that is not JSON. */
+  replyType?: string;
+  status: number;
+}
+
+export type Route<Path extends string = string, Query = unknown, Body = unknown> = RouteDescription<Path, Query, Body> &
+  (
+    | { public: true; handle(request: PublicRequest<Path, Query, Body>): Reply | Promise<Reply> }
+    | { public?: false; handle(request: SignedInRequest<Path, Query, Body>): Reply | Promise<Reply> }
+  );
+
+/** Types a handler's request from the route's own path and schemas. */
+export function defineRoute<Path extends string, Query = undefined, Body = undefined>(
+  route: Route<Path, Query, Body>,
+): Route {
+  return route as Route;
+}

@@ -1,0 +1,50 @@
+import { hasEnded, type RunView } from '../schemas/run-view.js';
+import { remoteEvents } from './remote-events.js';
+import { send, unreachable, type RemoteOptions, type RemoteRequest } from './remote-request.js';
+import type { RunOperations, StartOptions, StepAttempt } from './run-operations.js';
+
+/** The run operations of a gateway, over its REST API. */
+export function remoteRuns(remote: RemoteOptions): RunOperations {
+  async function call<Reply>(path: string[], request: Omit<RemoteRequest, 'path'> = {}): Promise<Reply> {
+    const reply = await send(remote, { ...request, path: ['api', 'runs', ...path] }, 'application/json');
+    try {
+      return (await reply.json()) as Reply;
+    } catch (error) {
+      request.signal?.throwIfAborted();
+      throw unreachable(remote, error);
+    }
+  }
+
+  const start = (path: string[], body: object, { idempotencyKey, waitSeconds, signal }: StartOptions = {}) =>
+    call<RunView>(path, {
+      method: 'POST',
+      body,
+      query: { wait: waitSeconds },
+      headers: idempotencyKey === undefined ? {} : { 'idempotency-key': idempotencyKey },
+      signal,
+    });
+
+  async function tell(runId: string, verb: string, body?: object): Promise<void> {
+    await call([runId, verb], { method: 'POST', body });
+  }
+
+  const get: RunOperations['get'] = (runId, { waitSeconds, signal } = {}) =>
+    call([runId], { query: { wait: waitSeconds }, signal });
+
+  return {
+    start: (body, options) => start([], body, options),
+    get,
+    list: (query) => call([], { query }),
+    async steps(runId, stepId) {
+      const path = stepId === undefined ? [runId, 'steps'] : [runId, 'steps', stepId];
+      return (await call<{ items: StepAttempt[] }>(path)).items;
+    },
+    events: (runId, options) =>
+      remoteEvents({ remote, runId, ...options, hasEnded: async () => hasEnded((await get(runId)).status) }),
+    resume: (runId, body) => tell(runId, 'resume', body),
+    signal: (runId, body) => tell(runId, 'signal', body),
+    stop: (runId, body) => tell(runId, 'stop', body),
+    fork: (runId, body = {}, options) => start([runId, 'fork'], body, options),
+    retryCompensation: (runId) => tell(runId, 'retry-compensation'),
+  };
+}
