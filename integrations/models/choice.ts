@@ -1,0 +1,56 @@
+import { CallError, type ModelRequest } from '../../schemas/calls.js';
+import type { Config, ProviderConfig } from '../../schemas/config.js';
+import { didYouMean } from '../../schemas/suggest.js';
+import { environmentProviders, variable, vendorOf } from './environment.js';
+
+const BUILTIN_SCENARIOS = ['chat', 'summary', 'reflect', 'goal_judge', 'skill_review'];
+
+export type ModelWish = Pick<ModelRequest, 'provider' | 'model' | 'scenario' | 'temperature' | 'maxTokens'>;
+
+export interface ModelChoice {
+  providerName: string;
+  provider: ProviderConfig;
+  model: string;
+  temperature?: number;
+  maxTokens?: number;
+}
+
+/** What the request names comes first, then its scenario, then the first provider. */
+export function chooseModel(config: Config, wish: ModelWish): ModelChoice {
+  const scenario = findScenario(config, wish.scenario);
+  const configured = Object.entries(config.providers);
+  const providers = configured.length > 0 ? new Map(configured) : environmentProviders();
+  const names = [...providers.keys()];
+  if (names[0] === undefined)
+    throw unconfigured(
+      'no model provider is configured. Set OPENAI_API_KEY (or OPENAI_BASE_URL), ANTHROPIC_API_KEY or ' +
+        'GOOGLE_GENERATIVE_AI_API_KEY, and FERMATA_MODEL; or add `providers` to fermata.yaml',
+    );
+
+  const wantedModel = wish.model ?? scenario?.model;
+  const vendor = configured.length > 0 ? undefined : vendorOf(wantedModel ?? variable('FERMATA_MODEL'));
+  const providerName = wish.provider ?? scenario?.provider ?? names.find((name) => name === vendor) ?? names[0];
+  const provider = providers.get(providerName);
+  if (!provider) {
+    const hint = didYouMean(providerName, names) ?? 'Add it under `providers` in fermata.yaml.';
+    throw unconfigured(`provider '${providerName}' is not configured (configured: ${names.join(', ')}). ${hint}`);
+  }
+
+  const model = wantedModel ?? provider.model ?? variable('FERMATA_MODEL');
+  if (model === undefined)
+    throw unconfigured(
+      `no model is named for provider '${providerName}'. Set FERMATA_MODEL, or \`model\` on the role or the provider`,
+    );
+  const temperature = wish.temperature ?? scenario?.temperature;
+  return { providerName, provider, model, temperature, maxTokens: wish.maxTokens ?? scenario?.max_tokens };
+}
+
+function findScenario(config: Config, name: string | undefined) {
+  if (name === undefined) return undefined;
+  const scenarios = new Map(Object.entries(config.scenarios));
+  if (scenarios.has(name) || BUILTIN_SCENARIOS.includes(name)) return scenarios.get(name) ?? scenarios.get('chat');
+  const known = new Set([...scenarios.keys(), ...BUILTIN_SCENARIOS]);
+  throw unconfigured(`there is no scenario '${name}'. Choose from: ${[...known].join(', ')}`);
+}
+
+const unconfigured = (message: string) => new CallError({ code: 'MODEL_NOT_CONFIGURED', message, final: true });

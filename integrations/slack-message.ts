@@ -1,0 +1,100 @@
+import type { Notice } from '../schemas/calls.js';
+import type { Json } from '../schemas/plan.js';
+import type { RunIdentity } from '../schemas/run.js';
+import type { Pending } from '../schemas/run-view.js';
+import { isSpec, readSpec, type Spec } from './interaction-spec.js';
+
+// Slack refuses a message whose blocks are longer or more than these.
+const LONGEST_HEADER = 150;
+const LONGEST_SECTION = 3000;
+const MOST_SECTIONS = 45;
+
+const WANTED: Record<Pending['kind'], string> = {
+  human_input: 'an answer',
+  human_approval: 'an approval',
+  secure_input: 'a secret',
+  tool_approval: 'a tool approval',
+  wait_signal: 'a signal',
+};
+
+interface Outline {
+  title: string;
+  paragraphs: (string | undefined)[];
+}
+
+/** An incoming webhook's body. Run data goes only into plain text, where it can neither mention nor link. */
+export function slackMessage(notice: Notice, run: RunIdentity, stepId?: string): object {
+  const { title, paragraphs } = outline(notice, run.workflow);
+  const sections = paragraphs.filter((text): text is string => Boolean(text?.trim()));
+  if (sections.length > MOST_SECTIONS)
+    sections.splice(MOST_SECTIONS, Infinity, `… and ${sections.length - MOST_SECTIONS} more`);
+  const origin = [run.workflow, stepId, run.runId].filter(Boolean).join(' · ');
+  const link = run.url && `<${escapeText(run.url).replaceAll('|', '%7C')}|Open the run>`;
+  return {
+    // Notifications show this in place of the blocks.
+    text: fit([title, ...sections].join('\n'), LONGEST_SECTION),
+    mrkdwn: false,
+    unfurl_links: false,
+    blocks: [
+      { type: 'header', text: plain(title, LONGEST_HEADER) },
+      ...sections.map((text) => ({ type: 'section', text: plain(text, LONGEST_SECTION) })),
+      {
+        type: 'context',
+        elements: [plain(origin, LONGEST_SECTION), ...(link ? [{ type: 'mrkdwn', text: link }] : [])],
+      },
+    ],
+  };
+}
+
+function outline(notice: Notice, workflow: string): Outline {
+  switch (notice.kind) {
+    case 'failure':
+      return { title: `${workflow} failed`, paragraphs: [`${notice.error.code}: ${notice.error.message}`] };
+    case 'question': {
+      const { kind, prompt, content, toolApproval, interaction, expiresAt } = notice.wait;
+      const spec = readSpec(interaction) ?? {};
+      const tool = toolApproval && `Tool: ${toolApproval.toolName}`;
+      return {
+        title: textOf(spec.title) || `${workflow} is waiting for ${WANTED[kind]}`,
+        paragraphs: [prompt, tool, ...paragraphsOf(spec), content, expiresAt && `Expires ${expiresAt}`],
+      };
+    }
+    case 'message': {
+      const spec = readSpec(notice.interaction) ?? fromTemplate(readSpec(notice.template) ?? {});
+      return { title: textOf(spec.title) || workflow, paragraphs: paragraphsOf(spec) };
+    }
+  }
+}
+
+/** Slack keeps no templates, so one is shown as its name and its variables. */
+const fromTemplate = (template: Spec): Spec => ({ title: template.template_id, fields: template.template_variable });
+
+function paragraphsOf({ body, text, fields, cards }: Spec): string[] {
+  const cardTexts = specsIn(cards).map((card) =>
+    [textOf(card.title), ...paragraphsOf(card)].filter(Boolean).join('\n'),
+  );
+  const pairs = isSpec(fields)
+    ? Object.entries(fields)
+    : specsIn(fields).map((field) => [field.label ?? field.title ?? field.name, field.value ?? field.text]);
+  const lines = pairs.map((pair) => pair.map(textOf).filter(Boolean).join(': '));
+  return [textOf(body ?? text), lines.join('\n'), ...cardTexts];
+}
+
+const specsIn = (list: unknown): Spec[] => (Array.isArray(list) ? list.filter(isSpec) : []);
+
+function textOf(value: Json | undefined): string {
+  if (value === undefined || value === null) return '';
+  return typeof value === 'string' ? value.trim() : JSON.stringify(value);
+}
+
+const plain = (text: string, longest: number) => ({ type: 'plain_text', text: fit(text, longest), emoji: false });
+
+const escapeText = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+
+/** Escapes, and shortens without splitting an entity or a surrogate pair. */
+function fit(text: string, longest: number): string {
+  const escaped = escapeText(text.slice(0, longest + 1));
+  return escaped.length <= longest
+    ? escaped
+    : `${escaped.slice(0, longest - 1).replace(/(&[a-z]{0,3}|[\ud800-\udbff])$/, '')}…`;
+}
