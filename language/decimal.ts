@@ -10,7 +10,9 @@ export class DecimalError extends Error {
   override name = 'DecimalError';
 }
 
-const tenTo = (exponent: number) => 10n ** BigInt(exponent);
+const POWERS_OF_TEN = Array.from({ length: 2 * MAX_SCALE + 1 }, (_, exponent) => 10n ** BigInt(exponent));
+
+const tenTo = (exponent: number) => POWERS_OF_TEN[exponent] ?? 10n ** BigInt(exponent);
 const magnitude = (value: bigint) => (value < 0n ? -value : value);
 const overflow = () => new DecimalError('a number is too large for exact arithmetic (the limit is about 7.9e28)');
 
@@ -55,7 +57,8 @@ export class Decimal {
 
   /** The fraction with as many decimals as fit. */
   private static nearest(numerator: bigint, denominator: bigint, maxScale: number): Decimal {
-    for (let scale = maxScale; scale >= 0; scale--) {
+    const wholeDigits = String(magnitude(numerator / denominator)).length;
+    for (let scale = Math.min(maxScale, MAX_DIGITS - wholeDigits); scale >= 0; scale--) {
       const coefficient = divideRounding(numerator * tenTo(scale), denominator);
       if (magnitude(coefficient) < COEFFICIENT_LIMIT) return new Decimal(coefficient, scale);
     }
@@ -78,10 +81,10 @@ export class Decimal {
   dividedBy(divisor: Decimal): Decimal {
     const [a, b] = this.alignedWithDivisor(divisor);
     const quotient = Decimal.nearest(a, b, MAX_SCALE);
-    let { coefficient, scale } = quotient;
-    if (coefficient * b !== a * tenTo(scale)) return quotient;
-    for (; scale > Math.max(0, this.scale - divisor.scale) && coefficient % 10n === 0n; scale--) coefficient /= 10n;
-    return new Decimal(coefficient, scale);
+    if (quotient.coefficient * b !== a * tenTo(quotient.scale)) return quotient;
+    // An exact quotient sheds its trailing zeros, down to the scale that the operands imply.
+    const zeros = a === 0n ? quotient.scale : (/0*$/.exec(String(quotient.coefficient))?.[0].length ?? 0);
+    return quotient.rounded(Math.max(0, this.scale - divisor.scale, quotient.scale - zeros));
   }
 
   wholeQuotient(divisor: Decimal): Decimal {

@@ -29,7 +29,7 @@ const ARITHMETIC: Record<ArithmeticOperator, Arithmetic> = {
 };
 
 /** What arithmetic costs, compared with reading a variable. */
-const ARITHMETIC_STEPS = 4;
+const ARITHMETIC_STEPS = 8;
 
 export function applyOperator(operator: EagerOperator, left: Value, right: Value, meter: WorkMeter): Value {
   switch (operator) {

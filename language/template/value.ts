@@ -50,6 +50,7 @@ export function toDecimal(value: Value): Decimal {
 }
 
 export function toWholeNumber(value: Value, what: string): number {
+  if (typeof value === 'bigint' || Number.isInteger(value)) return Number(value);
   const integer = isNumeric(value) ? toDecimal(value).toInteger() : undefined;
   if (integer === undefined) throw new TemplateRenderError(`${what} must be a whole number, not ${describe(value)}`);
   return Number(integer);
