@@ -1,0 +1,77 @@
+import { resolve } from 'node:path';
+import { Client, type ConnectionLike } from '@temporalio/client';
+import type { DataConverter } from '@temporalio/common';
+import { readCredential } from '../integrations/credentials.js';
+import { loadPlugins } from '../integrations/plugins/load.js';
+import type { Config } from '../schemas/config.js';
+import { messageOf, Refusal } from '../schemas/refusal.js';
+import { openStore, type Store } from '../store/store.js';
+import { payloadStorage } from './payload-storage.js';
+
+const READY_TIMEOUT_MS = 2000;
+
+/** What every operation and activity works with. */
+export interface Services {
+  config: Config;
+  store: Store;
+  temporal: Client;
+  dataConverter: DataConverter;
+  plugins: Awaited<ReturnType<typeof loadPlugins>>;
+  /** Whether the namespace has the search attributes. */
+  searchable: boolean;
+  temporalUiUrl?: string;
+  /** Whether a worker shares the connection, and can be handed a run's first task. */
+  eagerStart: boolean;
+}
+
+interface TemporalAccess {
+  connection: ConnectionLike;
+  namespace: string;
+  searchable: boolean;
+  temporalUiUrl?: string;
+  eagerStart?: boolean;
+}
+
+export async function openServices(config: Config, access: TemporalAccess): Promise<Services> {
+  const { connection, namespace, searchable, temporalUiUrl = config.temporal_ui_url, eagerStart = false } = access;
+  const plugins = await loadPlugins(config);
+  const store = await openStore({
+    dataDir: config.dataDir,
+    database: localPath(config, 'database', await readSetting(config, 'database')),
+    blobs: localPath(config, 'blobs', config.blobs),
+    secretKey: await readSetting(config, 'secret_key'),
+  });
+  const dataConverter = { externalStorage: payloadStorage(store.blobs) };
+  const temporal = new Client({ connection, namespace, dataConverter });
+  return { config, store, temporal, dataConverter, plugins, searchable, temporalUiUrl, eagerStart };
+}
+
+/** The connection stays open: it belongs to whoever made it. */
+export function closeServices({ store }: Services): Promise<void> {
+  return store.close();
+}
+
+export async function isReady({ store, temporal }: Services): Promise<boolean> {
+  const { namespace } = temporal.options;
+  const checks = await Promise.allSettled([
+    store.lifecycle.oldestCheckMs(),
+    temporal.withDeadline(Date.now() + READY_TIMEOUT_MS, () =>
+      temporal.workflowService.describeNamespace({ namespace }),
+    ),
+  ]);
+  return checks.every(({ status }) => status === 'fulfilled');
+}
+
+async function readSetting(config: Config, key: 'database' | 'secret_key'): Promise<string | undefined> {
+  const reference = config[key];
+  try {
+    return reference === undefined ? undefined : await readCredential(reference, config.baseDir);
+  } catch (cause) {
+    throw new Refusal('invalid', 'INVALID_CONFIG', `Cannot read \`${key}\`: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function localPath({ baseDir }: Config, key: string, path: string | undefined): string | undefined {
+  if (path?.includes('://')) throw new Refusal('invalid', 'INVALID_CONFIG', `\`${key}\` must be a path, not a URL.`);
+  return path === undefined ? undefined : resolve(baseDir, path);
+}

@@ -1,0 +1,35 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+
+/** Large values, each kept once per run under the hash of its content. */
+export interface Blobs {
+  put(runId: string, bytes: Uint8Array): Promise<string>;
+  get(runId: string, hash: string): Promise<Buffer>;
+  removeRun(runId: string): Promise<void>;
+}
+
+export const sha256 = (content: string | Uint8Array) => createHash('sha256').update(content).digest('hex');
+
+export function folderBlobs(root: string): Blobs {
+  // A run id holds step ids, which may be anything.
+  const folderOf = (runId: string) => join(root, sha256(runId).slice(0, 32));
+  return {
+    async put(runId, bytes) {
+      const hash = sha256(bytes);
+      const path = join(folderOf(runId), hash);
+      if (existsSync(path)) return hash;
+      const draft = `${path}.${randomUUID()}`;
+      await mkdir(folderOf(runId), { recursive: true });
+      await writeFile(draft, bytes, { flush: true });
+      await rename(draft, path);
+      return hash;
+    },
+    async get(runId, hash) {
+      if (!/^[0-9a-f]{64}$/.test(hash)) throw new Error(`'${hash}' is not the hash of a stored value.`);
+      return readFile(join(folderOf(runId), hash));
+    },
+    removeRun: (runId) => rm(folderOf(runId), { recursive: true, force: true }),
+  };
+}

@@ -1,0 +1,70 @@
+// Values as the JSON text of a column, with each long string moved to a blob and named by its hash.
+import type { Blobs } from './blobs.js';
+import { batches } from './database.js';
+
+const SHORTEST_IN_BLOB = 8192;
+const BLOBS_AT_ONCE = 16;
+const MARK = '\u0000';
+const MARK_IN_JSON = '"\\u0000';
+
+const isHash = (item: unknown): item is string => typeof item === 'string' && item[0] === MARK && item[1] !== MARK;
+
+/** Writes the blobs that `values` need, and gives the function that turns any of them into its column. */
+export async function prepareColumns(
+  blobs: Blobs,
+  runId: string,
+  values: unknown,
+): Promise<(value: unknown) => string> {
+  const long = new Set<string>();
+  collect(values, long, (text) => text.length >= SHORTEST_IN_BLOB);
+  // JSON keeps a lone surrogate, which UTF-8 would not.
+  const hashes = await mapAll(long, (text) => blobs.put(runId, Buffer.from(JSON.stringify(text))));
+  return (value) =>
+    JSON.stringify(value, (_key, item: unknown) => {
+      if (typeof item !== 'string') return item;
+      if (item.length >= SHORTEST_IN_BLOB) return `${MARK}${hashes.get(item)}`;
+      return item[0] === MARK ? MARK + item : item;
+    });
+}
+
+export async function toColumn(blobs: Blobs, runId: string, value: unknown): Promise<string> {
+  return (await prepareColumns(blobs, runId, value))(value);
+}
+
+export async function fromColumns<T>(blobs: Blobs, runId: string, columns: string[]): Promise<T[]> {
+  const json = `[${columns.join(',')}]`;
+  const values = JSON.parse(json) as T[];
+  if (!json.includes(MARK_IN_JSON)) return values;
+  const hashes = new Set<string>();
+  collect(values, hashes, isHash);
+  const texts = await mapAll(hashes, async (hash) => {
+    return JSON.parse((await blobs.get(runId, hash.slice(1))).toString()) as string;
+  });
+  return JSON.parse(json, (_key, item: unknown) => {
+    if (isHash(item)) return texts.get(item);
+    return typeof item === 'string' && item[0] === MARK ? item.slice(1) : item;
+  }) as T[];
+}
+
+export async function fromColumn<T>(blobs: Blobs, runId: string, column: string): Promise<T> {
+  const [value] = await fromColumns<T>(blobs, runId, [column]);
+  return value as T;
+}
+
+export const countBlobs = (column: string) => column.split(MARK_IN_JSON).length - 1;
+
+function collect(value: unknown, found: Set<string>, wanted: (text: string) => boolean): void {
+  if (typeof value === 'string') {
+    if (wanted(value)) found.add(value);
+  } else if (typeof value === 'object' && value !== null) {
+    for (const item of Object.values(value)) collect(item, found, wanted);
+  }
+}
+
+async function mapAll(keys: Set<string>, map: (key: string) => Promise<string>): Promise<Map<string, string>> {
+  const results = new Map<string, string>();
+  for (const batch of batches([...keys], BLOBS_AT_ONCE)) {
+    await Promise.all(batch.map(async (key) => results.set(key, await map(key))));
+  }
+  return results;
+}

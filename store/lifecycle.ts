@@ -1,0 +1,121 @@
+import type { FinalState, RunOutcome } from '../schemas/run.js';
+import type { Blobs } from './blobs.js';
+import type { Changes } from './changes.js';
+import { batches, type Db } from './database.js';
+import { prepareColumns } from './json-columns.js';
+import type { Phase } from './migrations/runs.js';
+import { writeDocuments } from './run-documents.js';
+import { type Ending, lineOf, type RunRecord, toRecord } from './run-record.js';
+
+/** Moves runs from phase to phase. Each move names the state it leaves, so of several processes only one makes it. */
+export class Lifecycle {
+  constructor(
+    private readonly db: Db,
+    private readonly blobs: Blobs,
+    private readonly changes: Changes,
+  ) {}
+
+  async confirmStart(runId: string): Promise<void> {
+    await this.move(runId, 'started').where('phase', '=', 'starting').execute();
+  }
+
+  /** Takes back a start, unless the run has shown signs of life. */
+  async withdraw(runId: string): Promise<boolean> {
+    const { numUpdatedRows } = await this.move(runId, 'withdrawn')
+      .set({ request_key: null })
+      .where((run) => run.and({ phase: 'starting', last_event_id: 0 }))
+      .executeTakeFirstOrThrow();
+    return numUpdatedRows > 0;
+  }
+
+  async forgetWithdrawn(runId: string): Promise<void> {
+    const forgotten = await this.db.transaction().execute(async (db) => {
+      const withdrawn = db.deleteFrom('runs').where((run) => run.and({ id: runId, phase: 'withdrawn' }));
+      const row = await withdrawn.returning('id').executeTakeFirst();
+      if (row) await db.deleteFrom('run_documents').where('run_id', '=', runId).execute();
+      return row;
+    });
+    if (forgotten) await this.blobs.removeRun(runId);
+  }
+
+  /** Ends `run` with its terminal event, unless it has ended or been reopened since it was read. */
+  async finish(run: RunRecord, outcome: RunOutcome, final?: FinalState): Promise<void> {
+    const { runId, reopenedAfter } = run;
+    const { status, sagaStatus, output, error, stopReason, deadLetter } = outcome;
+    const ending: Ending = { error, stopReason, deadLetter };
+    const toColumn = await prepareColumns(this.blobs, runId, [outcome, final]);
+    await this.db.transaction().execute(async (db) => {
+      const atMs = Date.now();
+      const ended = await this.move(runId, 'closing', db)
+        .set({ status, saga_status: sagaStatus, ending: JSON.stringify(ending), finished_at_ms: atMs })
+        .set((row) => ({ last_event_id: row('last_event_id', '+', 1) }))
+        .where('phase', 'in', ['starting', 'started'])
+        .where('reopened_after', reopenedAfter === undefined ? 'is' : '=', reopenedAfter ?? null)
+        .returning('last_event_id as id')
+        .executeTakeFirst();
+      if (!ended) return;
+      const body = toColumn({ type: `run.${status}`, ...outcome });
+      await db
+        .insertInto('events')
+        .values({ run_id: runId, id: ended.id, key: `end ${ended.id}`, at_ms: atMs, body })
+        .execute();
+      await writeDocuments(db, runId, { output, final }, toColumn);
+      await db.deleteFrom('waits').where('run_id', '=', runId).execute();
+      await db.deleteFrom('secrets').where('run_id', '=', runId).execute();
+    });
+    this.changes.announce(lineOf(run));
+  }
+
+  async confirmClose(runId: string): Promise<void> {
+    await this.move(runId, 'closed').where('phase', '=', 'closing').execute();
+  }
+
+  /** Opens a dead letter for another Temporal execution, unless someone else has since `run` was read. */
+  async reopen(run: RunRecord, endedExecution: string): Promise<RunRecord | undefined> {
+    const row = await this.move(run.runId, 'starting')
+      .set({ status: 'running', saga_status: 'COMPENSATING', ending: null, finished_at_ms: null })
+      .set({ reopened_after: endedExecution })
+      .where((row) => row.and({ phase: 'closed', saga_status: 'COMPENSATION_DEAD_LETTER' }))
+      .where('last_event_id', '=', run.lastEventId)
+      .returningAll()
+      .executeTakeFirst();
+    return row && toRecord(row);
+  }
+
+  /** Takes the runs that nobody has attended to for `idleMs`, and keeps them from others for as long again. */
+  async claimIdle(phase: Phase, idleMs: number, limit: number): Promise<RunRecord[]> {
+    const beforeMs = Date.now() - idleMs;
+    const idle = this.db.selectFrom('runs').select('id').where('phase', '=', phase);
+    const found = await idle.where('checked_at_ms', '<=', beforeMs).orderBy('checked_at_ms').limit(limit).execute();
+    if (found.length === 0) return [];
+    const claimed = await this.db
+      .updateTable('runs')
+      .set({ checked_at_ms: Date.now() })
+      .where(
+        'id',
+        'in',
+        found.map(({ id }) => id),
+      )
+      .where('checked_at_ms', '<=', beforeMs)
+      .where('phase', '=', phase)
+      .returningAll()
+      .execute();
+    return claimed.map(toRecord);
+  }
+
+  async startedAmong(runIds: string[]): Promise<RunRecord[]> {
+    const started = this.db.selectFrom('runs').selectAll().where('phase', '=', 'started');
+    const rows = await Promise.all([...batches(runIds)].map((ids) => started.where('id', 'in', ids).execute()));
+    return rows.flat().map(toRecord);
+  }
+
+  /** Every run in flight was known to be alive at this time or later. Absent when there is none. */
+  async oldestCheckMs(): Promise<number | undefined> {
+    const started = this.db.selectFrom('runs').select('checked_at_ms').where('phase', '=', 'started');
+    return (await started.orderBy('checked_at_ms').limit(1).executeTakeFirst())?.checked_at_ms;
+  }
+
+  private move(runId: string, phase: Phase, db = this.db) {
+    return db.updateTable('runs').set({ phase, checked_at_ms: Date.now() }).where('id', '=', runId);
+  }
+}

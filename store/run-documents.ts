@@ -1,0 +1,30 @@
+import type { Plan } from '../schemas/plan.js';
+import type { Content, FinalState, ForkPoint, RunStart } from '../schemas/run.js';
+import type { Db } from './database.js';
+
+export interface RunDocuments {
+  start: RunStart;
+  fork: { snapshot?: string; at: ForkPoint };
+  /** In a root run: the workflows that it and its descendants may call, as they were when it started. */
+  bundle: Plan[];
+  output: Content;
+  final: FinalState;
+}
+
+export async function writeDocuments(
+  db: Db,
+  runId: string,
+  documents: Partial<RunDocuments>,
+  toColumn: (value: unknown) => string,
+): Promise<void> {
+  const rows = Object.entries(documents)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => ({ run_id: runId, name, body: toColumn(value) }));
+  await db
+    .insertInto('run_documents')
+    .values(rows)
+    .onConflict((conflict) =>
+      conflict.columns(['run_id', 'name']).doUpdateSet((row) => ({ body: row.ref('excluded.body') })),
+    )
+    .execute();
+}

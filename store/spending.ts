@@ -1,0 +1,49 @@
+import type { Usage } from '../schemas/run-view.js';
+import { sha256 } from './blobs.js';
+import type { Db } from './database.js';
+
+export class Spending {
+  constructor(private readonly db: Db) {}
+
+  /** Charges one call to each of the runs, once however often it is reported. */
+  async add(callId: string, runIds: string[], usage: Usage): Promise<void> {
+    if (runIds.length === 0) return;
+    const amounts = {
+      prompt_tokens: usage.promptTokens,
+      completion_tokens: usage.completionTokens,
+      total_tokens: usage.totalTokens,
+      cost_usd: usage.costUsd,
+    };
+    await this.db.transaction().execute(async (db) => {
+      const isNew = await db
+        .insertInto('paid_calls')
+        .values({ id: sha256(callId) })
+        .onConflict((conflict) => conflict.doNothing())
+        .returning('id')
+        .executeTakeFirst();
+      if (!isNew) return;
+      await db
+        .insertInto('spending')
+        .values([...new Set(runIds)].map((run_id) => ({ run_id, ...amounts })))
+        .onConflict((conflict) =>
+          conflict.column('run_id').doUpdateSet((row) => ({
+            prompt_tokens: row('spending.prompt_tokens', '+', amounts.prompt_tokens),
+            completion_tokens: row('spending.completion_tokens', '+', amounts.completion_tokens),
+            total_tokens: row('spending.total_tokens', '+', amounts.total_tokens),
+            cost_usd: row('spending.cost_usd', '+', amounts.cost_usd),
+          })),
+        )
+        .execute();
+    });
+  }
+
+  async total(runId: string): Promise<Usage> {
+    const row = await this.db.selectFrom('spending').selectAll().where('run_id', '=', runId).executeTakeFirst();
+    return {
+      promptTokens: row?.prompt_tokens ?? 0,
+      completionTokens: row?.completion_tokens ?? 0,
+      totalTokens: row?.total_tokens ?? 0,
+      costUsd: row?.cost_usd ?? 0,
+    };
+  }
+}

@@ -1,0 +1,69 @@
+import type { RunEventBody } from '../schemas/events.js';
+import type { Pending } from '../schemas/run-view.js';
+import type { Blobs } from './blobs.js';
+import type { Db } from './database.js';
+import { fromColumn } from './json-columns.js';
+
+/** Brings the pending waits up to date with the event `id` of a run. */
+export async function projectWait(
+  db: Db,
+  { runId, line, id }: { runId: string; line: string[]; id: number },
+  event: RunEventBody,
+): Promise<void> {
+  if (event.type === 'wait.started') {
+    const wait = { run_id: runId, wait_id: JSON.stringify(event.wait.waitId), event_id: id, answered: 0 as const };
+    await db
+      .insertInto('waits')
+      .values(line.map((shown_in) => ({ ...wait, shown_in })))
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  } else if (event.type === 'wait.ended') {
+    await db
+      .deleteFrom('waits')
+      .where((wait) => wait.and({ run_id: runId, wait_id: JSON.stringify(event.waitId) }))
+      .execute();
+  } else if (event.type === 'signal.rejected' || event.type === 'signal.buffered') {
+    await db
+      .updateTable('waits')
+      .set({ answered: 0 })
+      .where((wait) => wait.and({ run_id: runId, answered: 1 }))
+      .execute();
+  }
+}
+
+export class Waits {
+  constructor(
+    private readonly db: Db,
+    private readonly blobs: Blobs,
+  ) {}
+
+  /** The waits of a run and its descendants, oldest first. */
+  async pending(runId: string): Promise<Pending[]> {
+    const rows = await this.db
+      .selectFrom('waits')
+      .innerJoin('events', (join) => join.onRef('events.run_id', '=', 'waits.run_id').onRef('id', '=', 'event_id'))
+      .select(['events.run_id', 'body'])
+      .where('shown_in', '=', runId)
+      .orderBy('at_ms')
+      .orderBy('id')
+      .execute();
+    const pending = [];
+    for (const { run_id, body } of rows)
+      pending.push((await fromColumn<{ wait: Pending }>(this.blobs, run_id, body)).wait);
+    return pending;
+  }
+
+  /** Whether the run waits for someone, and has taken in every answer that was sent to it. */
+  async needsSomeone(runId: string): Promise<boolean> {
+    const waits = this.db.selectFrom('waits').where('shown_in', '=', runId);
+    const { answered } = await waits.select(({ fn }) => fn.max('answered').as('answered')).executeTakeFirstOrThrow();
+    return answered === 0;
+  }
+
+  /** Notes that an answer is on its way to one of the waits that a run shows, or to all of them. */
+  async setAnswered(runId: string, waitId: string | undefined, answered: boolean): Promise<void> {
+    const update = this.db.updateTable('waits').set({ answered: answered ? 1 : 0 });
+    if (waitId === undefined) await update.where('shown_in', '=', runId).execute();
+    else await update.where((wait) => wait.and({ run_id: runId, wait_id: JSON.stringify(waitId) })).execute();
+  }
+}
