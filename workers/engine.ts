@@ -1,0 +1,76 @@
+// Light to import: the embedded server starts first, and the SDK loads while it does.
+import type { Services } from '../client/services.js';
+import type { Config } from '../schemas/config.js';
+import type { ExternalTarget } from './connection.js';
+import { prepareDataFolder } from './data-folder.js';
+import { joinEmbeddedTemporal, type EmbeddedOptions } from './embedded-temporal.js';
+
+export interface EngineOptions extends EmbeddedOptions, ExternalTarget {
+  temporal: 'embedded' | 'external';
+  /** Whether this process also runs workflows, activities and the reconciler. */
+  worker: boolean;
+}
+
+export interface Engine {
+  services: Services;
+  temporalAddress: string;
+  temporalUiUrl?: string;
+  /** Rejects when the worker or the embedded server is lost for good. */
+  failed: Promise<never>;
+  close(): Promise<void>;
+}
+
+type Closer = () => Promise<unknown>;
+
+/** Closes everything, the last opened first, even if some of it fails to close. */
+async function closeAll(closers: Closer[]): Promise<void> {
+  const last = closers.pop();
+  if (last) await last().finally(() => closeAll(closers));
+}
+
+async function assemble(config: Config, options: EngineOptions, closers: Closer[]): Promise<Omit<Engine, 'close'>> {
+  await prepareDataFolder(config.dataDir);
+  const embedded = options.temporal === 'embedded' ? await joinEmbeddedTemporal(config.dataDir, options) : undefined;
+  if (embedded) closers.push(() => embedded.leave());
+
+  const [{ connectEmbedded, connectExternal }, { prepareNamespace }, { openServices, closeServices }, workerModule] =
+    await Promise.all([
+      import('./connection.js'),
+      import('./namespace.js'),
+      import('../client/services.js'),
+      options.worker ? import('./worker.js') : undefined,
+    ]);
+
+  await embedded?.untilListening();
+  const temporal = await (embedded ? connectEmbedded(embedded.address) : connectExternal(options));
+  closers.push(() => temporal.connection.close());
+
+  const temporalUiUrl = embedded ? embedded.uiUrl : config.temporal_ui_url;
+  const services = await openServices(config, {
+    connection: temporal.connection,
+    namespace: temporal.namespace,
+    searchable: await prepareNamespace(temporal, embedded !== undefined),
+    temporalUiUrl,
+    eagerStart: options.worker,
+  });
+  closers.push(() => closeServices(services));
+
+  const worker = await workerModule?.startWorker(services, temporal);
+  if (worker) closers.push(() => worker.close());
+
+  const failed = Promise.race([embedded, worker].flatMap((part) => (part ? [part.failed] : [])));
+  failed.catch(() => {});
+  return { services, temporalAddress: temporal.address, temporalUiUrl, failed };
+}
+
+export async function openEngine(config: Config, options: EngineOptions): Promise<Engine> {
+  const closers: Closer[] = [];
+  let closing: Promise<void> | undefined;
+  const close = () => (closing ??= closeAll(closers));
+  try {
+    return { ...(await assemble(config, options, closers)), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
