@@ -1,0 +1,24 @@
+import type { Issue } from '../../schemas/issue.js';
+import { DEFAULT_LIMITS } from '../../schemas/limits.js';
+import type { Plan } from '../../schemas/plan.js';
+import { CHECKS } from './checks/registry.js';
+import type { LoadOptions } from './draft.js';
+import { link } from './link.js';
+import { Report } from './report.js';
+import { readWorkflow } from './workflow.js';
+import { readYaml } from './yaml.js';
+
+export type { LoadOptions };
+
+/** Turns a workflow file into a plan, with every error and warning at once. There is a plan unless there is an error. */
+export function loadWorkflow(source: string, options: LoadOptions = {}): { plan?: Plan; issues: Issue[] } {
+  const report = new Report(source, options.path);
+  const root = readYaml(report, options.limits ?? DEFAULT_LIMITS);
+  if (root?.kind !== 'map') {
+    if (root) report.add('invalid_value', root, 'A workflow must be a map', "Start with the keys 'name' and 'steps'.");
+    return { issues: report.issues() };
+  }
+  const draft = readWorkflow(root, { report, options });
+  for (const check of CHECKS) check(draft);
+  return report.hasErrors ? { issues: report.issues() } : { plan: link(draft), issues: report.issues() };
+}

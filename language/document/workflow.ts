@@ -1,0 +1,80 @@
+import { documentSchema } from '../../schemas/document.js';
+import type { JsonSchema, Plan } from '../../schemas/plan.js';
+import { excerpt } from '../text.js';
+import { placeOf, type Draft, type DraftStep, type Loading, type Owner } from './draft.js';
+import { defined, mapsUnder, readFields, type Fields } from './fields.js';
+import type { Report } from './report.js';
+import { readRoles } from './roles.js';
+import { readStep, requireText } from './step.js';
+import { nodeAt, toJson, type MapNode } from './tree.js';
+
+const FORK = 'fork_from_failed_step';
+
+/** Reads as much of a document as can be read, reporting the rest. */
+export function readWorkflow(root: MapNode, loading: Loading): Draft {
+  const { report } = loading;
+  const owner: Owner = { node: root, place: { at: root.at } };
+  const fields = readFields(root, documentSchema, report, { subject: 'the workflow', skip: ['roles', 'steps'] });
+  requireText(owner, 'name', 'The workflow', report);
+  const listed = nodeAt(root, 'steps');
+  if (listed === undefined || (listed.kind === 'list' && listed.items.length === 0)) {
+    report.add('no_steps', placeOf(owner, 'steps'), 'The workflow has no steps');
+  }
+  if (fields.configuration?.closed_world_mode) {
+    report.add('ignored_key', placeOf(owner, 'configuration', 'closed_world_mode'), "'closed_world_mode' has no effect");
+  }
+
+  const topLevel = mapsUnder(root, 'steps', report).map((node) => readStep(node, loading));
+  const jsonSchema = (key: string) => {
+    const node = nodeAt(root, key);
+    return node && (toJson(node) as JsonSchema);
+  };
+  const { budget } = fields;
+  const plan = defined<Plan>({
+    name: fields.name ?? '',
+    description: fields.description || undefined,
+    whenToUse: fields.when_to_use || undefined,
+    roles: readRoles(root, report),
+    steps: topLevel.map(({ step }) => step),
+    reads: [],
+    budget:
+      budget &&
+      defined({
+        maxTokens: budget.max_tokens,
+        maxCostUsd: budget.max_cost_usd,
+        onExceeded: budget.on_exceeded || undefined,
+      }),
+    onFailure: readFailurePolicy(fields, owner, report),
+    inputSchema: jsonSchema('input_schema'),
+    outputSchema: jsonSchema('output_schema'),
+    recordSteps: true,
+  });
+
+  const steps = topLevel.flatMap(withDescendants);
+  return {
+    ...loading,
+    plan,
+    root,
+    steps,
+    bodies: [topLevel, ...steps.map(({ children }) => children).filter((body) => body.length > 0)],
+    stepsById: new Map(steps.toReversed().map((draft) => [draft.step.id, draft])),
+    uses: steps.flatMap((draft) => [draft, ...draft.subSteps]),
+  };
+}
+
+function withDescendants(step: DraftStep): DraftStep[] {
+  return [step, ...step.children.flatMap(withDescendants)];
+}
+
+function readFailurePolicy({ on_failure }: Fields<typeof documentSchema>, owner: Owner, report: Report) {
+  if (on_failure === undefined) return undefined;
+  const { action = '', max_attempts: attempts = 0, notify } = on_failure;
+  const forks = action.toLowerCase() === FORK;
+  const place = placeOf(owner, 'on_failure', 'action');
+  if (action !== '' && !forks) {
+    report.add('ignored_value', place, `The action ${excerpt(action)} does nothing`, `The only action is '${FORK}'.`);
+  } else if (forks && attempts <= 0) {
+    report.add('ignored_value', place, 'No run is forked while there are 0 attempts', "Add 'max_attempts: 1'.");
+  }
+  return defined({ maxForks: forks ? Math.max(0, attempts) : 0, notify: notify || undefined });
+}
