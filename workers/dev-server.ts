@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { open, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Refusal } from '../schemas/refusal.js';
+import { messageOf, Refusal } from '../schemas/refusal.js';
 import { SEARCH_ATTRIBUTES } from '../schemas/run.js';
 import { announceServer, temporalDatabase, type ServerPorts, type ServerRecord } from './data-folder.js';
 import { isFree, isListening, LOOPBACK } from './ports.js';
@@ -55,7 +55,14 @@ export async function spawnServer(binary: string, dataDir: string, ports: Server
 
   const log = await open(logFile(dataDir), 'w');
   const child = spawn(binary, serverArguments(dataDir, ports), { stdio: ['ignore', log.fd, log.fd] });
-  await once(child, 'spawn').finally(() => log.close());
+  try {
+    await once(child, 'spawn');
+  } catch (cause) {
+    const message = `Cannot run the Temporal CLI (${messageOf(cause)}). Set TEMPORAL_CLI_PATH to one that works.`;
+    throw new Refusal('unavailable', 'TEMPORAL_START_FAILED', message, { cause });
+  } finally {
+    await log.close();
+  }
   child.unref();
   const server = { port: ports.port, uiPort: ports.uiPort, pid: Number(child.pid) };
   await announceServer(dataDir, server);

@@ -17,11 +17,10 @@ const WAYS_TO_INSTALL = `Install it in one of these ways, then try again:
   conda install -c conda-forge temporalio-cli
   download it from https://docs.temporal.io/cli, and put it on PATH or set TEMPORAL_CLI_PATH`;
 
-async function findIn(folder: string, name: RegExp): Promise<string> {
-  const entries = await readdir(folder, { recursive: true, withFileTypes: true });
-  const binary = entries.find((entry) => entry.isFile() && name.test(entry.name));
+async function findIn(folder: string, pattern: RegExp): Promise<string> {
+  const binary = (await readdir(folder, { recursive: true })).find((path) => pattern.test(path));
   if (!binary) throw new Error('it delivered no binary');
-  return join(binary.parentPath, binary.name);
+  return join(folder, binary);
 }
 
 const condaForge = (tool: string): BinarySource => ({
@@ -31,7 +30,7 @@ const condaForge = (tool: string): BinarySource => ({
     await execa(tool, ['create', '--yes', '--quiet', '--prefix', folder, ...channel, 'temporalio-cli'], {
       stdin: 'ignore',
     });
-    return findIn(folder, /^temporal(\.exe)?$/);
+    return findIn(folder, /^bin\/temporal$|\btemporal\.exe$/);
   },
 });
 
@@ -71,7 +70,9 @@ export async function installTemporal(
       onNotice?.(`Installing the Temporal CLI from ${source.name}. This happens once.`);
       try {
         await clearStaging();
-        return await rename(await source.fetch(staging), target);
+        const binary = await source.fetch(staging);
+        await execa(binary, ['--version']);
+        return await rename(binary, target);
       } catch (error) {
         failures.push(`  from ${source.name}: ${messageOf(error).trim().split('\n').at(-1)}`);
       } finally {
