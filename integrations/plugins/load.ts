@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import type { Config } from '../../schemas/config.js';
 import { messageOf, Refusal } from '../../schemas/refusal.js';
-import { STEP_SCHEMAS } from '../../schemas/steps/catalog.js';
+import { findStepSchema } from '../../schemas/steps/catalog.js';
 import type { AgentKind, EventModule, HostCallback, Plugin, PluginStepType, PluginTool } from './plugin.js';
 
 /** What all plug-ins add. Names are in lower case, but for those of tool sets and tools. */
@@ -50,19 +50,23 @@ export async function loadPlugins(config: Pick<Config, 'plugins' | 'baseDir' | '
     eventModules: new Map(),
     agentKinds: new Map(),
   };
-  const builtinSteps = STEP_SCHEMAS.flatMap(({ type, aliases }) => [type, ...Object.keys(aliases ?? {})]);
 
   for (const path of config.plugins) {
     const plugin = await importPlugin(path, config.baseDir);
-    const add = <T>(kind: string, all: Map<string, T>, added: Record<string, T> = {}, reserved: string[] = []) => {
+    const add = <T>(
+      kind: string,
+      all: Map<string, T>,
+      added: Record<string, T> = {},
+      builtin?: (name: string) => unknown,
+    ) => {
       for (const [name, definition] of Object.entries(added)) {
         const key = name.toLowerCase();
-        if (all.has(key) || reserved.includes(key)) throw refusal(path, `the ${kind} '${name}' already exists`);
+        if (all.has(key) || builtin?.(key)) throw refusal(path, `the ${kind} '${name}' already exists`);
         all.set(key, definition);
       }
     };
-    add('step type', plugins.stepTypes, plugin.stepTypes, builtinSteps);
-    add('host callback', plugins.hostCallbacks, plugin.hostCallbacks, ['deterministic_compute']);
+    add('step type', plugins.stepTypes, plugin.stepTypes, findStepSchema);
+    add('host callback', plugins.hostCallbacks, plugin.hostCallbacks, (name) => name === 'deterministic_compute');
     add('event module', plugins.eventModules, plugin.eventModules);
     add('agent kind', plugins.agentKinds, plugin.agentKinds);
     if (!plugin.tools) continue;

@@ -1,0 +1,85 @@
+import { CallError } from '../../schemas/calls.js';
+import type { ConnectorAuth } from '../../schemas/connectors.js';
+import type { CallContext } from '../call-context.js';
+import { isReference, readCredential } from '../credentials.js';
+import { parseObject } from '../tools/arguments.js';
+import { refusal } from '../tools/failure.js';
+import { notAllowed } from './connector.js';
+import { exchange } from './http-exchange.js';
+import { isSuccess, statusFailure } from './http-status.js';
+import { readSettings } from './settings.js';
+
+const TOKEN_TIMEOUT_MS = 30_000;
+const MAX_TOKEN_REPLY_BYTES = 1024 * 1024;
+
+type ClientCredentials = Extract<ConnectorAuth, { type: 'client_credentials' }>;
+
+/** A connector's own headers, the one for its `auth` included. */
+export class ConfiguredHeaders {
+  #token?: Promise<string>;
+  #tokenExpiresAt = 0;
+
+  constructor(
+    private readonly headers: Record<string, string>,
+    private readonly auth: ConnectorAuth | undefined,
+    private readonly baseDir: string,
+  ) {}
+
+  /** By lower-case name. */
+  async read(context: CallContext): Promise<Map<string, string>> {
+    const { auth, baseDir } = this;
+    const settings = Object.entries(await readSettings(this.headers, baseDir));
+    const headers = new Map(settings.map(([name, value]) => [name.toLowerCase(), value]));
+    if (auth?.type === 'secret_ref_header') {
+      const name = auth.headerName.toLowerCase();
+      if (headers.has(name)) throw notAllowed(`the connector sets the header '${auth.headerName}' twice`);
+      if (!isReference(auth.secretRef)) {
+        throw refusal('CREDENTIAL_MISSING', "write the connector's `secretRef` as env:NAME or file:PATH");
+      }
+      headers.set(name, auth.headerValuePrefix + (await readCredential(auth.secretRef, baseDir)));
+    } else if (auth && !headers.has('authorization')) {
+      const token = await this.#currentToken(auth, context);
+      context.masker.add(token);
+      headers.set('authorization', `Bearer ${token}`);
+    }
+    return headers;
+  }
+
+  /** After a 401, so that the next attempt does not send a revoked token again. */
+  forgetToken(): void {
+    this.#token = undefined;
+  }
+
+  #currentToken(auth: ClientCredentials, context: CallContext): Promise<string> {
+    if (this.#token && Date.now() < this.#tokenExpiresAt) return this.#token;
+    this.#tokenExpiresAt = Infinity;
+    return (this.#token = this.#requestToken(auth, context).catch((error: unknown) => {
+      this.forgetToken();
+      throw error;
+    }));
+  }
+
+  async #requestToken(auth: ClientCredentials, { masker }: CallContext): Promise<string> {
+    const form = new URLSearchParams({
+      grant_type: 'client_credentials',
+      client_id: await readCredential(auth.clientId, this.baseDir),
+      client_secret: await readCredential(auth.clientSecret, this.baseDir),
+      ...(auth.scope && { scope: auth.scope }),
+    });
+    const headers = new Map(
+      Object.entries({ 'content-type': 'application/x-www-form-urlencoded', accept: 'application/json' }),
+    );
+    // Several calls may wait for this token, so it does not stop with the one that asked first.
+    const reply = await exchange(
+      { method: 'POST', url: new URL(auth.tokenUrl), headers, body: form.toString() },
+      { signal: AbortSignal.timeout(TOKEN_TIMEOUT_MS), maxBytes: MAX_TOKEN_REPLY_BYTES },
+    );
+    const { access_token: token, expires_in: lifeSeconds } = parseObject(reply.body) ?? {};
+    if (!isSuccess(reply) || typeof token !== 'string' || token === '') {
+      const failure = isSuccess(reply) ? { message: 'its reply has no access_token' } : statusFailure(reply, masker);
+      throw new CallError({ ...failure, code: 'AUTH_FAILED', message: `the token request failed: ${failure.message}` });
+    }
+    this.#tokenExpiresAt = Date.now() + Math.max(30, (Number(lifeSeconds) || 300) - 60) * 1000;
+    return token;
+  }
+}

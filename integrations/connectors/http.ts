@@ -1,0 +1,71 @@
+import { CallError } from '../../schemas/calls.js';
+import type { Config } from '../../schemas/config.js';
+import type { ConnectorOf } from '../../schemas/connectors.js';
+import { refusal } from '../tools/failure.js';
+import { ConfiguredHeaders } from './auth.js';
+import { notAllowed, type Connector, type ConnectorCall } from './connector.js';
+import { exchange, isRead, type HttpReply, type HttpRequest } from './http-exchange.js';
+import { isWithin } from './http-path.js';
+import { headerSafeKey, readRequest } from './http-request.js';
+import { isSuccess, statusFailure } from './http-status.js';
+
+const MOST_REDIRECTS = 5;
+const REDIRECTS = [301, 302, 303, 307, 308];
+
+export function httpConnector({ http }: ConnectorOf<'http'>, { baseDir, limits }: Config): Connector {
+  const configured = new ConfiguredHeaders(http.defaultHeaders, http.auth, baseDir);
+
+  async function prepare(call: ConnectorCall): Promise<HttpRequest> {
+    const { contentType, ...request } = readRequest(http, call);
+    const { headers, url } = request;
+    call.annotations['connector.http.method'] = request.method;
+    call.annotations['connector.http.url'] = url.origin + url.pathname + url.search;
+
+    for (const [name, value] of await configured.read(call.context)) {
+      if (headers.has(name)) throw notAllowed(`the header '${name}' is set by the connector`);
+      headers.set(name, value);
+    }
+    const fill = (name: string, value: string) => headers.set(name, headers.get(name) ?? value);
+    if (contentType !== undefined) headers.set('content-type', contentType);
+    if (request.body !== undefined) fill('content-type', 'application/json; charset=utf-8');
+    fill('accept', 'application/json');
+    fill('user-agent', 'fermata');
+    headers.set('idempotency-key', headerSafeKey(call.context.idempotencyKey));
+    return request;
+  }
+
+  return {
+    annotationPrefix: 'connector.http',
+    async call(call) {
+      const { signal, masker } = call.context;
+      const request = await prepare(call);
+      const onWrite = isRead(request.method) ? undefined : () => call.markSent();
+      for (let redirects = 0; ; redirects++) {
+        const reply = await exchange(request, { signal, maxBytes: limits.max_value_bytes, onWrite });
+        const target = REDIRECTS.includes(reply.status)
+          ? URL.parse(reply.headers.location ?? '', request.url.href)
+          : null;
+        // Other redirects turn a write into a GET, whose reply would pass for that of the write.
+        const keepsMethod = isRead(request.method) || reply.status >= 307;
+        if (target && keepsMethod && redirects < MOST_REDIRECTS && isWithin(target, http)) {
+          request.url = target;
+          continue;
+        }
+        annotate(call.annotations, reply);
+        if (isSuccess(reply)) return reply.body;
+        if (reply.status === 401) configured.forgetToken();
+        if (!target) throw new CallError(statusFailure(reply, masker));
+        const where = target.origin + target.pathname;
+        throw refusal('HTTP_ERROR', `${reply.status} ${reply.reason}: the redirect to ${where} was not followed`);
+      }
+    },
+  };
+}
+
+function annotate(annotations: Record<string, string>, { status, reason, headers }: HttpReply): void {
+  annotations['connector.http.status_code'] = String(status);
+  annotations['connector.http.reason'] = reason;
+  for (const [name, value = ''] of Object.entries(headers)) {
+    annotations[`connector.http.header.${name}`] = [value].flat().join(', ');
+  }
+}

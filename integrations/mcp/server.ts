@@ -1,0 +1,65 @@
+import { CallError } from '../../schemas/calls.js';
+import { messageOf } from '../../schemas/refusal.js';
+import type { CallContext } from '../call-context.js';
+import type { McpSession } from './session.js';
+
+/** Where a server is, with its credentials read. */
+export type Endpoint =
+  | { command: string; args: string[]; env: Record<string, string>; cwd: string }
+  | { url: string; headers: Record<string, string> };
+
+export interface McpResult {
+  text: string;
+  isError: boolean;
+}
+
+/** An MCP server that all calls share. It is connected when first needed, and again after it has gone. */
+export class McpServer {
+  #session?: McpSession;
+  #opening?: Promise<McpSession>;
+  #isShut = false;
+
+  constructor(
+    private readonly name: string,
+    private readonly maxBytes: number,
+    private readonly locate: (context: CallContext) => Promise<Endpoint>,
+  ) {}
+
+  async tools(context: CallContext) {
+    const known = this.#session?.closed === false && !this.#opening ? this.#session.knownTools : undefined;
+    return known ?? (await this.connect(context)).tools();
+  }
+
+  /** A call is sent once and never again, so a restart has to be noticed first: a session in use is pinged. */
+  async connect(context: CallContext): Promise<McpSession> {
+    const endpoint = await this.locate(context);
+    const session = this.#session;
+    if (session && !session.closed && !this.#opening) {
+      session.endpoint = endpoint;
+      if (await session.isAlive()) return session;
+    }
+    if (this.#session !== session && this.#session?.closed === false && !this.#opening) return this.#session;
+    return (this.#opening ??= this.#open(endpoint).finally(() => (this.#opening = undefined)));
+  }
+
+  async close(): Promise<void> {
+    this.#isShut = true;
+    await this.#session?.close();
+  }
+
+  async #open(endpoint: Endpoint): Promise<McpSession> {
+    const { McpSession } = await import('./session.js');
+    const session = (this.#session = new McpSession(endpoint));
+    try {
+      if (this.#isShut) throw new Error('the worker is shutting down');
+      await session.open(this.maxBytes);
+      return session;
+    } catch (cause) {
+      await session.close();
+      const reason = messageOf((cause as Error).cause ?? cause);
+      const advice = 'command' in endpoint ? `; run \`${endpoint.command}\` by hand to see what it prints` : '';
+      const message = `cannot connect to the MCP server '${this.name}': ${reason}${advice}`;
+      throw new CallError({ code: 'MCP_UNAVAILABLE', message }, { cause });
+    }
+  }
+}

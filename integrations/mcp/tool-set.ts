@@ -1,0 +1,44 @@
+import { CallError } from '../../schemas/calls.js';
+import type { Config, McpServerConfig } from '../../schemas/config.js';
+import type { JsonSchema } from '../../schemas/plan.js';
+import { readSettings } from '../connectors/settings.js';
+import { excerpt } from '../tools/failure.js';
+import { sameName } from '../tools/registry.js';
+import type { Tool, ToolSet } from '../tools/tool.js';
+import { McpServer } from './server.js';
+
+export function mcpToolSet(
+  name: string,
+  settings: McpServerConfig,
+  { baseDir, limits }: Config,
+): ToolSet & { close(): Promise<void> } {
+  const { url, command = '', args } = settings;
+  const server = new McpServer(name, limits.max_value_bytes, async () =>
+    url === undefined
+      ? { command, args, cwd: baseDir, env: await readSettings(settings.env, baseDir) }
+      : { url, headers: await readSettings(settings.headers, baseDir) },
+  );
+  const isAmong = (listed: string[], tool: string) =>
+    listed.some((entry) => entry === '*' || sameName(tool, entry) || sameName(`${name}__${tool}`, entry)) || undefined;
+
+  return {
+    name,
+    close: () => server.close(),
+    list: async (context) =>
+      (await server.tools(context)).map((tool): Tool => ({
+        name: tool.name,
+        description: tool.description,
+        inputSchema: tool.inputSchema as JsonSchema,
+        outputSchema: tool.outputSchema as JsonSchema | undefined,
+        needsApproval: isAmong(settings.approval, tool.name),
+        pure: isAmong(settings.pure, tool.name),
+        async run(args, context) {
+          const session = await server.connect(context);
+          const { text, isError } = await session.call(tool.name, args, context);
+          if (!isError) return text;
+          const message = excerpt(text, context.masker) || 'the tool reported an error';
+          throw new CallError({ code: 'tool_error', message, output: text, final: true });
+        },
+      })),
+  };
+}

@@ -1,0 +1,56 @@
+import type { ReplyOf, RequestOf } from '../schemas/calls.js';
+import type { Config } from '../schemas/config.js';
+import type { Store } from '../store/store.js';
+import type { CallContext } from './call-context.js';
+import { openConnectors } from './connectors/connectors.js';
+import { mcpToolSet } from './mcp/tool-set.js';
+import { answerRole, pluginToolSets, runPluginStep } from './plugins/calls.js';
+import type { Plugins } from './plugins/load.js';
+import { callTool } from './tools/call.js';
+import { codeExecute } from './tools/code-execute.js';
+import { withDeadline } from './tools/deadline.js';
+import { ToolRegistry } from './tools/registry.js';
+import { toolsInScope } from './tools/scope.js';
+import type { ToolSet } from './tools/tool.js';
+
+/** Longer than an MCP server gets to connect and to list, so that one that hangs only loses its own tools. */
+const LISTING_TIMEOUT_MS = 90_000;
+
+type ToolboxCall = 'listTools' | 'tool' | 'connector' | 'pluginStep' | 'eventModules';
+
+export type Toolbox = {
+  [Name in ToolboxCall]: (request: RequestOf<Name>, context: CallContext) => Promise<ReplyOf<Name>>;
+} & { close(): Promise<void> };
+
+interface ToolboxOptions {
+  config: Config;
+  store: Pick<Store, 'secrets'>;
+  plugins: Plugins;
+  /** Tools that need more than this layer has, such as those that start workflows. */
+  builtinTools?: ToolSet[];
+}
+
+/** Everything that a run can call besides models. Nothing is started or connected until a call needs it. */
+export function openToolbox({ config, store, plugins, builtinTools = [] }: ToolboxOptions): Toolbox {
+  const connectors = openConnectors(config, store, plugins);
+  const servers = Object.entries(config.mcp_servers).map(([name, settings]) => mcpToolSet(name, settings, config));
+  const sets = {
+    builtin: [{ list: () => [codeExecute()] }, ...builtinTools],
+    configured: [...pluginToolSets(plugins), ...servers],
+  };
+  const timeoutFailure = () => ({ code: 'TIMEOUT', message: `listing tools timed out after ${LISTING_TIMEOUT_MS}ms` });
+
+  return {
+    listTools: (request, context) =>
+      withDeadline({ timeoutMs: LISTING_TIMEOUT_MS, signal: context.signal, timeoutFailure }, (signal) =>
+        toolsInScope(new ToolRegistry(sets, { ...context, signal }), request),
+      ),
+    tool: (request, context) => callTool(sets, config.limits.max_value_bytes, request, context),
+    connector: connectors.call,
+    pluginStep: (request, context) => runPluginStep(plugins, request, context),
+    eventModules: (request, context) => answerRole(plugins, request, context),
+    async close() {
+      await Promise.all([connectors.close(), ...servers.map((server) => server.close())]);
+    },
+  };
+}

@@ -1,0 +1,59 @@
+import { CallError, type CallFailure, type ToolReply, type ToolRequest } from '../../schemas/calls.js';
+import type { CallContext } from '../call-context.js';
+import { schemaErrors } from '../json-schema.js';
+import { parseArguments } from './arguments.js';
+import { withDeadline } from './deadline.js';
+import { failureOf, refusal, tooLarge } from './failure.js';
+import { ToolRegistry, type ToolSets } from './registry.js';
+import type { Tool } from './tool.js';
+
+export function callTool(
+  sets: ToolSets,
+  maxBytes: number,
+  request: ToolRequest,
+  call: CallContext,
+): Promise<ToolReply> {
+  let mayHaveActed = false;
+  const message = `timed out after ${request.timeoutMs}ms`;
+  const timeoutFailure = (): CallFailure =>
+    mayHaveActed ? { code: 'tool_outcome_unknown', message, uncertain: true } : { code: 'TIMEOUT', message };
+
+  return withDeadline({ timeoutMs: request.timeoutMs, signal: call.signal, timeoutFailure }, async (signal) => {
+    const context = { ...call, signal };
+    const { tool, args } = await choose(new ToolRegistry(sets, context), request);
+    const errors = await schemaErrors(tool.inputSchema, args);
+    if (errors.length > 0) throw refusal('invalid_arguments', errors.join('; '));
+    if (tool.needsApproval && !request.approved) return { needsApproval: true, toolName: request.tool };
+
+    signal.throwIfAborted();
+    mayHaveActed = !tool.pure && !tool.readOnly;
+    const text = await tool.run(args, context).catch((error: unknown) => {
+      throw new CallError(failureOfTool(tool, error), { cause: error });
+    });
+    if (Buffer.byteLength(text) > maxBytes) throw tooLarge('the result', maxBytes);
+    return { text };
+  });
+}
+
+async function choose(registry: ToolRegistry, { tool: name, arguments: text }: ToolRequest) {
+  const tool = await registry.only(name, await registry.named(name)).catch((error: unknown) => {
+    if (name.toLowerCase() !== 'codex_exec' || failureOf(error, { code: '' }).code !== 'TOOL_NOT_FOUND') throw error;
+    throw refusal(
+      'TOOL_NOT_FOUND',
+      "codex_exec is not built in; add an MCP server or a plug-in with a tool named 'codex_exec'",
+    );
+  });
+  const args = parseArguments(text);
+  const reason = tool.declines?.(args);
+  if (reason === undefined) return { tool, args };
+  const others = await registry.configured(name);
+  if (others.length === 0 && !registry.hasProblems) throw refusal('TOOL_NOT_FOUND', reason);
+  return { tool: await registry.only(name, others), args };
+}
+
+function failureOfTool(tool: Tool, error: unknown): CallFailure {
+  const failure = failureOf(error, { code: 'tool_error', final: true });
+  if (!tool.pure) return failure;
+  const { final, uncertain, ...repeatable } = failure;
+  return repeatable;
+}

@@ -1,0 +1,18 @@
+import type { ToolDescriptor } from '../../schemas/calls.js';
+import type { CallContext } from '../call-context.js';
+import type { ToolArguments } from './arguments.js';
+
+export interface Tool extends Omit<ToolDescriptor, 'toolSet'> {
+  /** No side effects, so a call may be repeated, though unlike a `pure` tool's its result may differ. */
+  readOnly?: true;
+  /** For a built-in: why it cannot serve these arguments. A configured tool of the same name is then tried. */
+  declines?(args: ToolArguments): string | undefined;
+  /** The arguments meet `inputSchema`. A CallError is reported as it is; any other error is final. */
+  run(args: ToolArguments, context: CallContext): Promise<string>;
+}
+
+export interface ToolSet {
+  /** Absent for tools that belong to no set. */
+  name?: string;
+  list(context: CallContext): Tool[] | Promise<Tool[]>;
+}
