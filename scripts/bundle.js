@@ -24,7 +24,7 @@ export async function bundleWorkflows() {
 
   const { code } = await bundleWorkflowCode({
     workflowsPath: inRoot('dist/workflows/index.js'),
-    preloadModules: statelessModules(),
+    preloadModules: [...statelessModules(), inRoot('scripts/seal-preloaded.cjs')],
     logger: new DefaultLogger('ERROR'),
     webpackConfigHook: (config) => ({
       ...config,

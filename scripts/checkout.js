@@ -29,7 +29,9 @@ export function filesUnder(folder, suffix) {
 export function buildInputs() {
   const sources = readJson('tsconfig.json').include.flatMap((folder) => filesUnder(folder, '.ts'));
   return {
-    tools: ['package-lock.json', 'scripts/build.js', 'scripts/bundle.js'].map(stampOf).join(),
+    tools: ['package-lock.json', 'scripts/build.js', 'scripts/bundle.js', 'scripts/seal-preloaded.cjs']
+      .map(stampOf)
+      .join(),
     sources: Object.fromEntries(sources.map((source) => [source, stampOf(source)])),
   };
 }
