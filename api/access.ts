@@ -17,7 +17,11 @@ export function checkListenHost(host: string): void {
 export function checkSite({ headers: { host = '', origin } }: Request): void {
   const target = URL.parse(`http://${host}`);
   if (!target || !isLoopback(target.hostname))
-    throw new Refusal('forbidden', 'FOREIGN_HOST', 'Without `auth` the gateway answers only as localhost or 127.0.0.1.');
+    throw new Refusal(
+      'forbidden',
+      'FOREIGN_HOST',
+      'Without `auth` the gateway answers only as localhost or 127.0.0.1.',
+    );
   if (origin === undefined) return;
   const page = URL.parse(origin);
   if (!page || !isLoopback(page.hostname) || page.port !== target.port)

@@ -7,7 +7,11 @@ const KEEPALIVE_MS = 15_000;
 export function lastEventId(header: string | undefined): number | undefined {
   if (!header) return undefined;
   if (/^\d{1,15}$/.test(header)) return Number(header);
-  throw new Refusal('invalid', 'INVALID_LAST_EVENT_ID', '`Last-Event-ID` must be the `id` of an event: a whole number.');
+  throw new Refusal(
+    'invalid',
+    'INVALID_LAST_EVENT_ID',
+    '`Last-Event-ID` must be the `id` of an event: a whole number.',
+  );
 }
 
 /** Takes the next event only once the reader has room for it, so a slow reader costs no memory. */

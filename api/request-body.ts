@@ -22,7 +22,8 @@ export async function readJsonBody(request: Request, response: Response, limits:
   } catch (error) {
     if (error instanceof Refusal) throw error;
     // V8 quotes the text around some faults, and the text may be a secret.
-    const cause = error instanceof SyntaxError ? (/ at position \d+/.exec(error.message)?.[0] ?? '') : ': it is not UTF-8';
+    const cause =
+      error instanceof SyntaxError ? (/ at position \d+/.exec(error.message)?.[0] ?? '') : ': it is not UTF-8';
     throw new Refusal('invalid', 'INVALID_JSON', `The body is not valid JSON${cause}.`);
   }
 }

@@ -1,0 +1,46 @@
+import type { Command } from 'commander';
+import { Refusal } from '../../schemas/refusal.js';
+import { withEngine } from '../engine.js';
+import { interruption } from '../interrupts.js';
+import { configOf, examples, optionsOf, portOption, wholeNumber } from '../options.js';
+import { print } from '../terminal/output.js';
+import { formatTable } from '../terminal/table.js';
+
+export function addDev(program: Command): void {
+  const command = program.command('dev').description('start Temporal with its UI, a worker and the gateway');
+  command
+    .addOption(portOption())
+    .option('--temporal-port <port>', "Temporal's port; its UI is on that plus 1000", wholeNumber(1, 64_535), 7233)
+    .option('--no-worker', 'leave the work to `fermata worker` processes')
+    .addHelpText('after', examples('dev', 'dev --port 3000 --temporal-port 7300'))
+    .action(async () => {
+      const options = optionsOf<{ port: number; temporalPort: number; worker: boolean }>(command);
+      const { port, temporalPort, worker } = options;
+      const config = await configOf(options);
+      const { announceGateway, findGateway } = await import('../../workers/data-folder.js');
+      const running = await findGateway(config.dataDir);
+      if (running) {
+        const message = `\`fermata dev\` already serves ${config.dataDir} at ${running}. Use it, or choose another --data-dir.`;
+        throw new Refusal('conflict', 'ALREADY_RUNNING', message);
+      }
+
+      const interrupted = interruption();
+      await withEngine(config, { temporal: 'embedded', temporalPort, ui: true, worker }, async (engine) => {
+        const { startGateway } = await import('../../api/gateway.js');
+        const gateway = await startGateway(engine.services, { port });
+        const withdraw = await announceGateway(config.dataDir, gateway.url);
+        const places = [
+          ['  Gateway', gateway.url],
+          ['  Temporal UI', engine.temporalUiUrl ?? 'not started'],
+          ['  Temporal', engine.temporalAddress],
+          ['  Data', config.dataDir],
+        ];
+        print(
+          `Fermata is ready${worker ? '' : ', with no worker'}. Ctrl-C ends it; runs are kept.\n${formatTable(places)}`,
+        );
+        await interrupted;
+        await withdraw();
+        await gateway.close();
+      });
+    });
+}

@@ -1,0 +1,34 @@
+import type { Command } from 'commander';
+import { examples } from '../options.js';
+import { addAnswer } from './runs/answer.js';
+import { addApprove } from './runs/approve.js';
+import { addFork } from './runs/fork.js';
+import { addList } from './runs/list.js';
+import { addReject } from './runs/reject.js';
+import { addRetryCompensation } from './runs/retry-compensation.js';
+import { addShow } from './runs/show.js';
+import { addSignal } from './runs/signal.js';
+import { addStop } from './runs/stop.js';
+import { addWatch } from './runs/watch.js';
+
+const COMMANDS = [
+  addList,
+  addShow,
+  addWatch,
+  addApprove,
+  addReject,
+  addAnswer,
+  addSignal,
+  addStop,
+  addFork,
+  addRetryCompensation,
+];
+
+export function addRuns(program: Command): void {
+  const runs = program
+    .command('runs')
+    .description('inspect, answer, stop and fork runs')
+    .addHelpText('after', examples('runs list --status waiting', 'runs approve RUN', 'runs fork RUN --from pay'));
+  for (const add of COMMANDS) add(runs);
+  for (const command of runs.commands) command.option('--json', 'print JSON');
+}

@@ -1,0 +1,51 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { addInputOptions, readInput, type InputOptions } from '../../input.js';
+import { configOf, examples, optionsOf } from '../../options.js';
+import { carryOn } from '../../run-control.js';
+import { withSession } from '../../session.js';
+import { print } from '../../terminal/output.js';
+
+interface ForkOptions extends InputOptions {
+  from?: string;
+  set?: Record<string, string>;
+  file?: string;
+  force?: boolean;
+}
+
+function assignment(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const at = text.indexOf('=');
+  if (at < 1) throw new InvalidArgumentError('Write it as NAME=VALUE.');
+  return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
+}
+
+export function addFork(runs: Command): void {
+  const command = runs.command('fork').description('start a new run from a step of an ended one');
+  addInputOptions(command, "in place of that step's input")
+    .argument('<run>')
+    .option('--from <step>', 'where to start (default: the failed step, or the earliest that was undone)')
+    .option('--set <name=value>', 'override a variable (repeatable)', assignment)
+    .option('--file <path>', 'a corrected workflow file')
+    .option('--force', 'allow skipping a step that was undone')
+    .addHelpText('after', examples('runs fork RUN', 'runs fork RUN --from pay --set amount=200 --file refund.yaml'))
+    .action(async (runId: string) => {
+      const options = optionsOf<ForkOptions>(command);
+      const config = await configOf(options);
+      const { checkWorkflowFile, validSources } = await import('../../workflow-files.js');
+      const [workflowYaml] = validSources(
+        options.file === undefined ? [] : [await checkWorkflowFile(options.file, config)],
+      );
+      const input = await readInput(options, config.limits);
+      const body = {
+        startAtStepId: options.from,
+        variableOverrides: options.set,
+        force: options.force,
+        workflowYaml,
+        input,
+      };
+      await withSession(options, { worker: true, config }, async (session) => {
+        const fork = await session.runs.fork(runId, body);
+        await carryOn(session, fork, `Forked as run ${fork.runId}.`);
+        if (!session.ownsEngine && !options.json) print(fork.runId);
+      });
+    });
+}

@@ -1,0 +1,31 @@
+// Command files import their heavy modules inside the action, so that no command pays for another's.
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { addApi } from './commands/api.js';
+import { addDev } from './commands/dev.js';
+import { addRun } from './commands/run.js';
+import { addRuns } from './commands/runs.js';
+import { addTemporal } from './commands/temporal.js';
+import { addValidate } from './commands/validate.js';
+import { addWorker } from './commands/worker.js';
+import { addCommonOptions, examples } from './options.js';
+
+const COMMANDS = [addRun, addValidate, addDev, addRuns, addWorker, addApi, addTemporal];
+
+export function createProgram(): Command {
+  const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+  const program = new Command('fermata')
+    .description('Durable AI workflows, written in YAML, run on Temporal.')
+    .version(version)
+    .enablePositionalOptions()
+    .showHelpAfterError('Add --help for the options and examples.')
+    .exitOverride()
+    .addHelpText(
+      'after',
+      examples('run refund.yaml --input "order 1042"', 'validate workflows/', 'dev', 'runs list --status waiting') +
+        '\n\nExit codes: 0 done, 1 the run failed, 2 invalid file, configuration or usage, 3 the run waits for someone.',
+    );
+  for (const add of COMMANDS) add(program);
+  addCommonOptions(program);
+  return program;
+}

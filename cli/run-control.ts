@@ -1,0 +1,47 @@
+import { Refusal } from '../schemas/refusal.js';
+import type { Pending, RunView } from '../schemas/run-view.js';
+import { formatWaits } from './answer-commands.js';
+import type { CommonOptions } from './options.js';
+import { withSession, type Session } from './session.js';
+import { printError, printJson } from './terminal/output.js';
+import { answersTaken, matchingWaits, sendAnswer, type Answer } from './waits.js';
+
+/** Reports what a command did. An engine of its own would end with it, so then it follows the run as far as it goes. */
+export async function carryOn(session: Session, run: RunView, done: string, answered: Pending[] = []): Promise<void> {
+  printError(done);
+  if (session.ownsEngine) {
+    const { followRun } = await import('./follow.js');
+    const rootRunId = run.lineage.subWorkflow.rootRunId ?? run.runId;
+    await answersTaken(session.runs, rootRunId, answered);
+    process.exitCode = await followRun(session, rootRunId, { onInterrupt: 'leave', sinceMs: performance.timeOrigin });
+  } else if (session.options.json) {
+    await answersTaken(session.runs, run.runId, answered);
+    printJson(await session.runs.get(run.runId));
+  }
+}
+
+interface WaitAnswer {
+  kinds: Pending['kind'][];
+  step?: string;
+  answer: Answer;
+  /** For the report, as in "Approved". */
+  done: string;
+}
+
+export function answerWait(options: CommonOptions, runId: string, { kinds, step, answer, done }: WaitAnswer) {
+  return withSession(options, { worker: true }, async (session) => {
+    const run = await session.runs.get(runId);
+    const wait = onlyWait(run, matchingWaits(run, kinds, step), options);
+    await sendAnswer(session.runs, wait, answer);
+    await carryOn(session, run, `${done} ${wait.stepId}.`, [wait]);
+  });
+}
+
+export function onlyWait(run: RunView, [wait, ...others]: Pending[], options: CommonOptions): Pending {
+  if (wait && others.length === 0) return wait;
+  if (run.pending.length === 0)
+    throw new Refusal('conflict', 'NO_SUCH_WAIT', `Run ${run.runId} is ${run.status} and waits for nothing.`);
+  const waits = formatWaits(run, options);
+  if (wait) throw new Refusal('invalid', 'AMBIGUOUS_WAIT', `Several waits fit, so name the step.\n${waits}`);
+  throw new Refusal('conflict', 'NO_SUCH_WAIT', `This command fits none of the run's waits.\n${waits}`);
+}

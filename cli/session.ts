@@ -1,0 +1,36 @@
+import type { RunOperations } from '../client/run-operations.js';
+import type { Config } from '../schemas/config.js';
+import { LOCAL_CALLER } from '../schemas/run.js';
+import { withEngine } from './engine.js';
+import { configOf, type CommonOptions } from './options.js';
+
+export interface Session {
+  runs: RunOperations;
+  options: CommonOptions;
+  /** The engine lives in this process, so runs may pause when the command ends. */
+  ownsEngine: boolean;
+}
+
+/** Uses `--server`, else a `fermata dev` on the data folder, else TEMPORAL_ADDRESS, else the embedded engine. */
+export async function withSession<Result>(
+  options: CommonOptions,
+  needs: { worker: boolean; config?: Config },
+  use: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const through = async (url: string) => {
+    const { remoteRuns } = await import('../client/remote.js');
+    return use({ runs: remoteRuns({ url, apiKey: process.env.FERMATA_API_KEY }), options, ownsEngine: false });
+  };
+  if (options.server !== undefined) return through(options.server);
+
+  const config = needs.config ?? (await configOf(options));
+  const { findGateway } = await import('../workers/data-folder.js');
+  const gateway = await findGateway(config.dataDir);
+  if (gateway) return through(gateway);
+
+  const temporal = process.env.TEMPORAL_ADDRESS ? 'external' : 'embedded';
+  return withEngine(config, { temporal, worker: needs.worker }, async ({ services }) => {
+    const { runOperations } = await import('../client/runs.js');
+    return use({ runs: runOperations(services, LOCAL_CALLER), options, ownsEngine: true });
+  });
+}

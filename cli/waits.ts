@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunOperations } from '../client/run-operations.js';
+import type { Pending, RunView } from '../schemas/run-view.js';
+import type { ResumeBody } from '../schemas/signals.js';
+
+export type Answer = Pick<ResumeBody, 'approved' | 'userInput' | 'editedContent' | 'feedback'>;
+
+export const APPROVALS: Pending['kind'][] = ['human_approval', 'tool_approval'];
+export const QUESTIONS: Pending['kind'][] = ['human_input', 'secure_input'];
+
+export const describeWait = ({ kind, toolApproval, signalName }: Pending): string =>
+  ({
+    human_input: 'an answer',
+    secure_input: 'a secret',
+    human_approval: 'an approval',
+    tool_approval: `approval of the tool ${toolApproval?.toolName}`,
+    wait_signal: `the signal ${signalName}`,
+  })[kind];
+
+/** The waits of these kinds that `step` names: by wait id, else by step id, else by the id in the file. */
+export function matchingWaits(run: RunView, kinds: Pending['kind'][], step?: string): Pending[] {
+  const open = run.pending.filter(({ kind }) => kinds.includes(kind));
+  if (step === undefined) return open;
+  const readings = [
+    open.filter(({ runId, waitId }) => runId === run.runId && waitId === step),
+    open.filter(({ stepId }) => stepId === step),
+    open.filter(({ declaredId }) => declaredId === step),
+  ];
+  return readings.find((waits) => waits.length > 0) ?? [];
+}
+
+export function sendAnswer(runs: RunOperations, wait: Pending, answer: Answer): Promise<void> {
+  const { runId, stepId, waitId, toolApproval: call } = wait;
+  const toolApproval = call && {
+    executionId: call.executionId,
+    toolCallId: call.toolCallId,
+    approvalRequestId: call.approvalRequestId,
+  };
+  return runs.resume(runId, { stepId, waitId, toolApproval, ...answer });
+}
+
+/** Resolves once the run lists none of these waits. */
+export async function waitsEnded(runs: RunOperations, runId: string, waits: Pending[], signal: AbortSignal) {
+  const keyOf = (wait: Pending) => `${wait.runId} ${wait.waitId}`;
+  const keys = new Set(waits.map(keyOf));
+  for (let delayMs = 25; ; delayMs = Math.min(delayMs * 2, 500)) {
+    const { pending } = await runs.get(runId, { signal });
+    if (!pending.some((wait) => keys.has(keyOf(wait)))) return;
+    await sleep(delayMs, undefined, { signal });
+  }
+}
+
+/** An answer is accepted before the run acts on it. One that the run rejects leaves its wait open, hence the bound. */
+export async function answersTaken(runs: RunOperations, runId: string, waits: Pending[]): Promise<void> {
+  const patience = AbortSignal.timeout(15_000);
+  await waitsEnded(runs, runId, waits, patience).catch((error: unknown) => {
+    if (!patience.aborted) throw error;
+  });
+}

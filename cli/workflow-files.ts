@@ -1,0 +1,88 @@
+import { readdir, realpath, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { loadPlugins } from '../integrations/plugins/load.js';
+import { loadWorkflow } from '../language/document/load.js';
+import type { Config } from '../schemas/config.js';
+import type { Issue } from '../schemas/issue.js';
+import { Refusal } from '../schemas/refusal.js';
+import { readTextFile, unreadable } from './text-file.js';
+
+interface WorkflowFile {
+  path: string;
+  source: string;
+  issues: Issue[];
+}
+
+/** Reads and checks each file once, in the order given. A folder stands for the workflow files under it. */
+export async function checkWorkflowFiles(paths: string[], config: Config): Promise<WorkflowFile[]> {
+  const extraStepTypes = await pluginStepTypes(config);
+  const files = new Map<string, WorkflowFile>();
+  for (const given of paths) {
+    try {
+      for (const path of await filesAt(given)) {
+        const identity = await realpath(path).catch(() => path);
+        if (!files.has(identity)) files.set(identity, await checkFile(path, config, extraStepTypes));
+      }
+    } catch (error) {
+      files.set(given, refusedFile(given, error));
+    }
+  }
+  return [...files.values()];
+}
+
+export async function checkWorkflowFile(path: string, config: Config): Promise<WorkflowFile> {
+  return checkFile(path, config, await pluginStepTypes(config));
+}
+
+const pluginStepTypes = async (config: Config) => [...(await loadPlugins(config)).stepTypes.keys()];
+
+async function checkFile(path: string, { limits }: Config, extraStepTypes: string[]): Promise<WorkflowFile> {
+  try {
+    const source = await readTextFile(path, limits, 'max_file_bytes');
+    return { path, source, issues: loadWorkflow(source, { path, limits, extraStepTypes }).issues };
+  } catch (error) {
+    return refusedFile(path, error);
+  }
+}
+
+/** One file that cannot be read must not hide the faults of the others. */
+function refusedFile(path: string, error: unknown): WorkflowFile {
+  if (!(error instanceof Refusal)) throw error;
+  const issue: Issue = { path, severity: 'error', code: error.code.toLowerCase(), message: error.message };
+  return { path, source: '', issues: [issue] };
+}
+
+export async function isFolder(path: string): Promise<boolean> {
+  return (await stat(path).catch(() => undefined))?.isDirectory() ?? false;
+}
+
+async function filesAt(path: string): Promise<string[]> {
+  if (!(await isFolder(path))) return [path];
+  const files = await filesUnder(path);
+  if (files.length === 0) throw new Refusal('invalid', 'NO_WORKFLOW_FILES', `${path} holds no workflow file (*.yaml).`);
+  return files.sort();
+}
+
+async function filesUnder(folder: string): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
+    throw unreadable(folder, error);
+  });
+  const found: string[][] = [];
+  for (const entry of entries) {
+    if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) found.push(await filesUnder(path));
+    else if (/\.ya?ml$/i.test(entry.name) && !/(^fermata|\.test)\.ya?ml$/i.test(entry.name)) found.push([path]);
+  }
+  return found.flat();
+}
+
+/** The files' texts, if none has an error. */
+export function validSources(files: WorkflowFile[]): string[] {
+  const issues = files.flatMap((file) => file.issues);
+  if (issues.some(({ severity }) => severity === 'error'))
+    throw new Refusal('invalid', 'INVALID_WORKFLOW_YAML', 'The workflow is not valid, so no run was started.', {
+      issues,
+    });
+  return files.map(({ source }) => source);
+}

@@ -1,0 +1,13 @@
+export { definePlugin } from '../integrations/plugins/plugin.js';
+export type * from '../integrations/plugins/plugin.js';
+export { loadWorkflow, type LoadOptions } from '../language/document/load.js';
+export type { ForkBody, RunQuery, StartBody } from '../schemas/api.js';
+export type { RunEvent } from '../schemas/events.js';
+export type { Issue } from '../schemas/issue.js';
+export type { Plan } from '../schemas/plan.js';
+export { Refusal, type RefusalKind } from '../schemas/refusal.js';
+export type { Pending, RunStatus, RunView, Usage } from '../schemas/run-view.js';
+export type { ResumeBody, SignalBody, StopBody } from '../schemas/signals.js';
+export type { RemoteOptions } from './remote-request.js';
+export { remoteRuns } from './remote.js';
+export type * from './run-operations.js';
