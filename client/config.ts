@@ -11,7 +11,7 @@ import { didYouMean } from '../schemas/suggest.js';
 const DEFAULT_CONFIG_PATH = 'fermata.yaml';
 const DEFAULT_DATA_DIR = '.fermata';
 
-const configFileSchema = z.preprocess((value) => value ?? {}, configSchema.superRefine(checkProviders));
+const configFileSchema = z.preprocess(withoutEmptySections, configSchema.superRefine(checkProviders));
 const connectorsFileSchema = z.preprocess(expandEnvironment, connectorsSchema);
 
 export async function loadConfig(options: { configPath?: string; dataDir?: string }): Promise<Config> {
@@ -46,6 +46,12 @@ function parse<T>(source: string, schema: z.ZodType<T>, path: string): T {
   const { value, issues } = parseLocated(source, schema, { path });
   if (value === undefined) throw new Refusal('invalid', 'INVALID_CONFIG', `${path} is not valid.`, { issues });
   return value;
+}
+
+/** YAML gives null for a file or a section whose lines are all commented out. */
+function withoutEmptySections(file: unknown): unknown {
+  if (typeof file !== 'object' || Array.isArray(file)) return file ?? {};
+  return Object.fromEntries(Object.entries(file ?? {}).filter(([, section]) => section !== null));
 }
 
 function checkProviders({ providers, scenarios }: z.infer<typeof configSchema>, context: z.RefinementCtx): void {

@@ -15,16 +15,17 @@ export function canEnforceSchema({ outputSchema, tools }: ModelRequest, { provid
   return tools.length === 0 || provider.type === 'openai' || provider.type === 'anthropic';
 }
 
-/** A schema that is not enforced is asked for in words. */
 export function callOptions(
   { outputSchema, tools }: ModelRequest,
   choice: ModelChoice,
   { system, messages }: Conversation,
   enforceSchema: boolean,
 ): LanguageModelV3CallOptions {
+  // A compatible server may ignore the schema, or enforce it without showing it to the model.
+  const needsWords = !enforceSchema || choice.provider.type === 'openai-compatible';
   const inWords =
     outputSchema &&
-    !enforceSchema &&
+    needsWords &&
     `Give your final answer as JSON alone, meeting this JSON Schema:\n${JSON.stringify(outputSchema)}`;
   const instructions = [system, inWords].filter(Boolean).join('\n\n');
   const prompt = toPrompt(messages, choice);
