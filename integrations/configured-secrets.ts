@@ -32,7 +32,6 @@ function findCredentials(config: Config): string[] {
   for (const [name, text] of textsIn(config)) {
     if (name !== undefined && (isReference(text) || CREDENTIAL_NAME.test(name))) found.add(text);
     else if (AUTHORIZATION.test(text) || URL.parse(text)?.password) found.add(text);
-    if (name === 'secretRef' && !isReference(text)) found.add(`env:${text}`);
     for (const value of expansions) if (text.includes(value)) found.add(value);
   }
   return [...found];
