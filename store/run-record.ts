@@ -12,7 +12,7 @@ export interface RunOrigin {
 export interface RunFacts {
   identity: RunIdentity;
   origin: RunOrigin;
-  parentStep?: { stepId: string; attempt: number };
+  parentStepId?: string;
   fork?: { sourceRunId: string; originalRunId: string; attempt: number; startAtStepId: string };
 }
 

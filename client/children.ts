@@ -1,0 +1,43 @@
+import { CallError, type CallOrigin, type RequestOf } from '../schemas/calls.js';
+import type { Plan } from '../schemas/plan.js';
+import { Refusal } from '../schemas/refusal.js';
+import type { RunIdentity, RunStart } from '../schemas/run.js';
+import { checkInput } from './admission.js';
+import { nameKey, requireWorkflow } from './definitions.js';
+import { composeStart } from './run-start.js';
+import type { Services } from './services.js';
+
+/** Writes the row of a child run, and gives what its parent is to start it with. Repeating it gives the same. */
+export async function prepareChild(
+  services: Services,
+  { run: parent, step }: CallOrigin,
+  { childRunId: runId, workflow, input, variables }: RequestOf<'prepareChild'>,
+): Promise<RunStart> {
+  const { runs } = services.store;
+  if (await runs.find(runId)) return runs.startOf(runId);
+  try {
+    checkDepth(services, parent, workflow);
+    const plan = await findChild(services, parent, workflow);
+    await checkInput(plan, input);
+    const startedAtMs = Date.now();
+    const start = await composeStart(services, { runId, caller: parent, parent, plan, input, variables, startedAtMs });
+    await runs.create({ documents: { start }, origin: { kind: 'child' }, parentStepId: step.stepId, startedAtMs });
+    return start;
+  } catch (cause) {
+    if (!(cause instanceof Refusal)) throw cause;
+    throw new CallError({ code: cause.code, message: cause.message, final: true }, { cause });
+  }
+}
+
+function checkDepth({ config }: Services, { ancestors }: RunIdentity, workflow: string): void {
+  const limit = config.limits.max_workflow_depth;
+  if (ancestors.length < limit) return;
+  const message = `Calling '${workflow}' would nest workflows deeper than limits.max_workflow_depth (${limit}).`;
+  throw new Refusal('too_large', 'LIMIT_EXCEEDED', message);
+}
+
+async function findChild(services: Services, parent: RunIdentity, name: string): Promise<Plan> {
+  const bundle = (await services.store.runs.document(parent.ancestors[0] ?? parent.runId, 'bundle')) ?? [];
+  const pinned = bundle.find((plan) => nameKey(plan.name) === nameKey(name));
+  return pinned ?? (await requireWorkflow(services, parent, name, bundle))[0];
+}

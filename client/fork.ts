@@ -1,0 +1,82 @@
+import type { ForkBody } from '../schemas/api.js';
+import type { Plan } from '../schemas/plan.js';
+import { Refusal } from '../schemas/refusal.js';
+import type { Caller, FinalState } from '../schemas/run.js';
+import { didYouMean } from '../schemas/suggest.js';
+import type { RunRecord } from '../store/run-record.js';
+import { checkInput, checkSize, contentOf } from './admission.js';
+import { loadBundle } from './definitions.js';
+import type { Services } from './services.js';
+import { type RunOrder, startRun } from './start.js';
+
+export async function forkRun(
+  services: Services,
+  caller: Caller,
+  source: RunRecord,
+  body: ForkBody,
+  naming: Pick<RunOrder, 'runId' | 'request'>,
+): Promise<RunRecord> {
+  const { runs } = services.store;
+  const { runId: sourceRunId, identity } = source;
+  if (source.status === 'running') {
+    throw new Refusal('conflict', 'RUN_NOT_ENDED', `Run ${sourceRunId} has not ended. Wait for it, or stop it first.`);
+  }
+  const { modelOverride, maxToolRoundsOverride, ...start } = await runs.startOf(sourceRunId);
+  const final = await runs.document(sourceRunId, 'final');
+  const { workflowYaml: yaml, variableOverrides = {} } = body;
+  const [plan] = yaml === undefined ? [start.plan] : loadBundle(services, [{ path: 'workflowYaml', yaml }]);
+  const startAtStepId = chooseStart(plan, final, body);
+  const isFromTheTop = startAtStepId === firstStepId(plan);
+
+  const input = body.input === undefined ? undefined : contentOf(body.input);
+  checkSize(services.config, 'The input', [input?.text]);
+  checkSize(services.config, 'The text of the variables', Object.values(variableOverrides));
+  if (input && isFromTheTop) await checkInput(plan, input);
+  return startRun(services, caller, {
+    ...naming,
+    origin: { kind: 'fork' },
+    bundle: [plan, ...((await runs.document(identity.ancestors[0] ?? sourceRunId, 'bundle')) ?? [])],
+    input: (isFromTheTop && input) || start.input,
+    // A snapshot has the variables as they were at the end.
+    variables: final ? undefined : start.variables,
+    overrides: { modelOverride, maxToolRoundsOverride },
+    fork: {
+      from: { snapshot: final?.snapshot, at: { startAtStepId, variableOverrides, input } },
+      lineage: {
+        sourceRunId,
+        originalRunId: source.fork?.originalRunId ?? sourceRunId,
+        attempt: (source.fork?.attempt ?? 0) + 1,
+        startAtStepId,
+      },
+    },
+  });
+}
+
+const startableIds = ({ steps }: Plan) => steps.filter((step) => !step.isCompensation).map(({ id }) => id);
+const firstStepId = (plan: Plan) => startableIds(plan)[0];
+
+function chooseStart(plan: Plan, final: FinalState | undefined, { startAtStepId, force }: ForkBody): string {
+  const ids = startableIds(plan);
+  const stepId = startAtStepId ?? final?.undone[0] ?? final?.endedAt ?? ids[0] ?? '';
+  if (!ids.includes(stepId)) {
+    const hint = didYouMean(stepId, ids) ?? 'Name a top-level step in `startAtStepId`.';
+    throw new Refusal('invalid', 'STEP_NOT_FOUND', `A fork of '${plan.name}' cannot start at '${stepId}'. ${hint}`);
+  }
+  if (!final && stepId !== ids[0]) {
+    const message = `The run was cut off before it could save its state, so a fork can only start at '${ids[0]}'.`;
+    throw new Refusal('conflict', 'FORK_STATE_LOST', message);
+  }
+  const skipped = final && !force ? undoneBefore(stepId, final, ids) : undefined;
+  if (skipped !== undefined) {
+    const message = `Step '${skipped}' was undone, and a fork at '${stepId}' would skip it. Start there, or set \`force\`.`;
+    throw new Refusal('conflict', 'FORK_SKIPS_UNDONE_STEP', message);
+  }
+  return stepId;
+}
+
+/** Goes by the order of the visits or, for a step that the run never reached, by the order written. */
+function undoneBefore(stepId: string, { undone, visited }: FinalState, written: string[]): string | undefined {
+  if (stepId === undone[0] || stepId === written[0]) return undefined;
+  const order = visited.includes(stepId) ? visited : written;
+  return undone.find((id) => order.indexOf(id) < order.indexOf(stepId));
+}

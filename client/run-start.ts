@@ -1,0 +1,55 @@
+import type { Plan } from '../schemas/plan.js';
+import type { Caller, Content, RunIdentity, RunStart } from '../schemas/run.js';
+import { temporalUrl } from './run-view.js';
+import type { Services } from './services.js';
+
+interface Draft {
+  runId: string;
+  caller: Caller;
+  parent?: RunIdentity;
+  plan: Plan;
+  input: Content;
+  variables?: Record<string, string>;
+  startedAtMs: number;
+}
+
+/** All that a run's workflow is told at its start, whether it is a root, a child or a fork. */
+export async function composeStart(services: Services, draft: Draft): Promise<RunStart> {
+  const { runId, caller, parent, plan, input, startedAtMs } = draft;
+  const { maxTokens, maxCostUsd } = plan.budget ?? {};
+  const run: RunIdentity = {
+    scope: caller.scope,
+    subject: caller.subject,
+    runId,
+    workflow: plan.name,
+    ancestors: parent ? [...parent.ancestors, parent.runId] : [],
+    budgets: [...(parent?.budgets ?? []), ...(plan.budget ? [{ runId, maxTokens, maxCostUsd }] : [])],
+    url: urlOf(services, runId),
+  };
+  const variables = {
+    ...draft.variables,
+    'run.id': runId,
+    'run.url': run.url ?? '',
+    'run.started_at': new Date(startedAtMs).toISOString(),
+    ...(await lastRunVariables(services, run, plan)),
+  };
+  return { run, plan, input, variables, limits: services.config.limits, searchable: services.searchable };
+}
+
+function urlOf(services: Services, runId: string): string | undefined {
+  const base = services.config.public_url;
+  if (base === undefined) return temporalUrl(services, runId);
+  return `${base.replace(/\/$/, '')}/runs/${encodeURIComponent(runId)}`;
+}
+
+/** Of the latest run that completed: a failed one has no output, and has not dealt with what it saw. */
+async function lastRunVariables({ store }: Services, { scope, workflow }: RunIdentity, { reads }: Plan) {
+  if (!reads.some((name) => name.startsWith('last_run.'))) return {};
+  const [last] = await store.runs.list(scope, { workflow, status: 'completed', children: true, limit: 1 });
+  const output =
+    last && reads.includes('last_run.output') ? await store.runs.document(last.runId, 'output') : undefined;
+  return {
+    'last_run.output': output?.text ?? '',
+    'last_run.started_at': last ? new Date(last.startedAtMs).toISOString() : '',
+  };
+}

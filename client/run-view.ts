@@ -1,0 +1,64 @@
+import type { Caller } from '../schemas/run.js';
+import type { RunView } from '../schemas/run-view.js';
+import { valueOf } from '../store/events.js';
+import type { RunRecord } from '../store/run-record.js';
+import { lineageOf } from './lineage.js';
+import { requireRun } from './run-lookup.js';
+import type { RunSummary, WaitOptions } from './run-operations.js';
+import type { Services } from './services.js';
+
+export async function viewRun(
+  services: Services,
+  caller: Caller,
+  runId: string,
+  options: WaitOptions = {},
+): Promise<RunView> {
+  const { runs } = services.store;
+  await holdUntilSettled(services, caller, runId, options);
+  const run = await requireRun(services, caller, runId);
+  const summary = await summarise(services, run);
+  const output = run.status === 'running' ? undefined : await runs.document(runId, 'output');
+  return {
+    ...summary,
+    input: valueOf((await runs.startOf(runId)).input),
+    output: output ? valueOf(output) : null,
+    lineage: lineageOf(run, await runs.offspring(runId)),
+  };
+}
+
+export async function summarise(services: Services, run: RunRecord): Promise<RunSummary> {
+  const { runId, status, finishedAtMs } = run;
+  const pending = status === 'running' ? await services.store.waits.pending(runId) : [];
+  return {
+    runId,
+    workflow: run.identity.workflow,
+    status: pending.length > 0 ? 'waiting' : status,
+    ...run.ending,
+    sagaStatus: run.sagaStatus,
+    pending,
+    usage: await services.store.spending.total(runId),
+    startedAt: new Date(run.startedAtMs).toISOString(),
+    finishedAt: finishedAtMs === undefined ? undefined : new Date(finishedAtMs).toISOString(),
+    temporalUrl: temporalUrl(services, runId),
+  };
+}
+
+export function temporalUrl({ temporalUiUrl, temporal }: Services, runId: string): string | undefined {
+  const path = ['namespaces', temporal.options.namespace, 'workflows', runId].map(encodeURIComponent).join('/');
+  return temporalUiUrl && `${temporalUiUrl.replace(/\/$/, '')}/${path}`;
+}
+
+async function holdUntilSettled(
+  services: Services,
+  caller: Caller,
+  runId: string,
+  { waitSeconds, signal }: WaitOptions,
+) {
+  if (!waitSeconds) return;
+  const { changes, waits } = services.store;
+  const untilMs = Date.now() + waitSeconds * 1000;
+  for await (const nowMs of changes.watch(runId, signal)) {
+    const { status } = await requireRun(services, caller, runId);
+    if (nowMs >= untilMs || status !== 'running' || (await waits.needsSomeone(runId))) return;
+  }
+}
