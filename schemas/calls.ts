@@ -162,10 +162,12 @@ export interface Calls {
     RunStart
   >;
   /** Loads a workflow that the run itself wrote. */
-  compile: Call<{ yaml: string; toRun: boolean }, { plan: Plan } | { errors: string[] }>;
+  compile: Call<{ yaml: string }, { plan: Plan } | { errors: string[] }>;
   checkSchema: Call<{ schema: JsonSchema; content: Content }, { errors: string[] }>;
   /** A transform whose input is too large for the workflow's thread. */
   transform: Call<{ input: string; parameters: Record<string, string> }, string>;
+  /** Likewise for a guard's pattern. */
+  matchRegex: Call<{ input: string; pattern: string }, boolean>;
 }
 
 export type CallName = keyof Calls;

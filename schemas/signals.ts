@@ -58,5 +58,3 @@ export type LeaseRejection = 'LeaseBusy' | 'WaitQueueFull' | 'WaitTimeout' | 'St
 export type LeaseReply =
   | { granted: true; token: string; generation: number; expiresAtMs?: number }
   | { granted: false; reason: LeaseRejection; holderRunId?: string };
-
-export const leaseWorkflowId = (scope: string, keyDigest: string) => `lease:${scope}:${keyDigest}`;

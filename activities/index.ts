@@ -1,0 +1,57 @@
+import { schemaErrors } from '../integrations/json-schema.js';
+import { prepareChild } from '../client/children.js';
+import { closeRun } from '../client/closing.js';
+import type { Services } from '../client/services.js';
+import { deliverNotice } from '../integrations/delivery.js';
+import { askModel } from '../integrations/models/ask.js';
+import { openToolbox } from '../integrations/toolbox.js';
+import { CallError, type CallName, type FinishRequest, type RecordRequest } from '../schemas/calls.js';
+import type { NewEvent } from '../schemas/events.js';
+import { unpack } from '../schemas/packed.js';
+import { callActivity, type Perform } from './call.js';
+import { onOwnThread } from './computation.js';
+import { compile } from './generated.js';
+import { heartbeating } from './heartbeat.js';
+import { requestLease } from './lease.js';
+
+export function createActivities(services: Services): { activities: object; close(): Promise<void> } {
+  const { config, store } = services;
+  const toolbox = openToolbox(services);
+  const outside = <N extends CallName>(perform: Perform<N>) => callActivity(services, 'outside', perform);
+  const inside = <N extends CallName>(perform: Perform<N>) => callActivity(services, 'inside', perform);
+
+  const calls = {
+    model: outside<'model'>((request, context) => askModel(services, request, context)),
+    eventModules: outside<'eventModules'>(toolbox.eventModules),
+    listTools: outside<'listTools'>(toolbox.listTools),
+    tool: outside<'tool'>(toolbox.tool),
+    connector: outside<'connector'>(toolbox.connector),
+    pluginStep: outside<'pluginStep'>(toolbox.pluginStep),
+    notify: outside<'notify'>(async ({ target, notice }, context) => {
+      await deliverNotice(config, target, notice, { ...context, stepId: context.step.stepId });
+      return null;
+    }),
+    lease: inside<'lease'>((request, { run }) => requestLease(services, run, request)),
+    schedule: inside<'schedule'>(() => {
+      throw new CallError({ code: 'NOT_SUPPORTED', message: 'this version of Fermata has no schedules', final: true });
+    }),
+    prepareChild: inside<'prepareChild'>((request, context) => prepareChild(services, context, request)),
+    compile: inside<'compile'>((request) => Promise.resolve(compile(services, request))),
+    checkSchema: inside<'checkSchema'>(async ({ schema, content }) => ({
+      errors: await schemaErrors(schema, JSON.parse(content.text)),
+    })),
+    transform: inside<'transform'>(onOwnThread('TRANSFORM_FAILED')),
+    matchRegex: inside<'matchRegex'>(onOwnThread('GUARD_FAILED')),
+  } satisfies Record<CallName, unknown>;
+
+  const record = ({ runId, events }: RecordRequest) => store.events.append(runId, unpack<NewEvent[]>(events));
+  const bookkeeping = {
+    record: heartbeating(record),
+    finish: heartbeating(async (request: FinishRequest) => {
+      await record(request);
+      await closeRun(services, request.runId, request.outcome, request.final);
+    }),
+    nextLeaseGeneration: heartbeating((leaseId: string) => store.leases.nextGeneration(leaseId)),
+  };
+  return { activities: { ...calls, ...bookkeeping }, close: () => toolbox.close() };
+}

@@ -1,0 +1,134 @@
+import type { ModelReply, ModelRequest } from '../../schemas/calls.js';
+import type { JsonSchema, Role } from '../../schemas/plan.js';
+import type { Usage } from '../../schemas/run-view.js';
+import type { Effects } from '../effects.js';
+import { fail, failedCall, StepError } from '../outcome.js';
+import type { StepContext } from '../step-handler.js';
+import { askEventModules, speakingRole } from './role.js';
+import { runToolRound, type Tooling, type ToolRound } from './tool-round.js';
+
+const DEFAULT_TOOL_ROUNDS = 40;
+const DEFAULT_HISTORY_MESSAGES = 100;
+const EXCHANGE = 'exchange';
+
+interface Prompt {
+  text: string;
+  timeoutMs: number;
+  tooling?: Tooling;
+  outputSchema?: JsonSchema;
+  /** By default the step's role. */
+  role?: Role;
+  scenario?: string;
+}
+
+interface Exchange {
+  conversation?: string;
+  say: ModelRequest['say'];
+  round?: ToolRound;
+  roundCount: number;
+  modulesDeclined?: true;
+  askedAgain?: true;
+}
+
+/** Says something to the step's role and returns its answer, running the tools it calls on the way. */
+export async function converse(context: StepContext, prompt: Prompt): Promise<string> {
+  const { effects } = context;
+  const { conversations } = effects.scope;
+  const role = prompt.role ?? speakingRole(context);
+  const exchange = effects.remember<Exchange>(EXCHANGE, () => {
+    const interrupted = effects.visit.carried?.get(EXCHANGE) as Exchange | undefined;
+    effects.visit.carried = undefined;
+    return interrupted ?? { conversation: conversations.get(role.id), say: { user: prompt.text }, roundCount: 0 };
+  });
+
+  const intercepted = exchange.modulesDeclined ? undefined : await askEventModules(context, role, prompt.text);
+  exchange.modulesDeclined = true;
+  const answer = intercepted ?? (await runTurns(effects, role, prompt, exchange));
+  if (exchange.conversation !== undefined) conversations.set(role.id, exchange.conversation);
+  effects.forget(EXCHANGE);
+  return answer;
+}
+
+async function runTurns(effects: Effects, role: Role, prompt: Prompt, exchange: Exchange): Promise<string> {
+  const { state } = effects;
+  const maxRounds = state.start.maxToolRoundsOverride ?? role.maxToolRounds ?? DEFAULT_TOOL_ROUNDS;
+  for (;;) {
+    if (exchange.round) exchange.say = { toolAnswers: await runToolRound(effects, exchange.round, prompt.tooling) };
+    exchange.round = undefined;
+    const { text, toolUses, schemaErrors = [] } = await takeTurn(effects, role, prompt, exchange);
+
+    if (toolUses.length > 0) {
+      if (++exchange.roundCount > maxRounds) {
+        throw new StepError(
+          fail(
+            'TOOL_ROUNDS_EXCEEDED',
+            `role '${role.id}' was still calling tools after max_tool_rounds (${maxRounds})`,
+            { final: true },
+          ),
+        );
+      }
+      exchange.round = { id: ++state.serial, uses: toolUses, answers: new Map() };
+    } else if (schemaErrors.length === 0) {
+      return text;
+    } else if (exchange.askedAgain) {
+      const message = `the answer does not meet output_schema: ${schemaErrors.join('; ')}`;
+      throw new StepError(fail('OUTPUT_SCHEMA_MISMATCH', message, { output: text, final: effects.attempt.wrote }));
+    } else {
+      exchange.askedAgain = true;
+      exchange.say = { user: correction(prompt, schemaErrors) };
+    }
+  }
+}
+
+function correction({ outputSchema }: Prompt, errors: string[]): string {
+  const faults = errors.map((error) => `- ${error}`).join('\n');
+  return `That answer does not meet the required JSON Schema:\n${faults}\n\nAnswer again with only JSON that meets this schema:\n${JSON.stringify(outputSchema)}`;
+}
+
+async function takeTurn(effects: Effects, role: Role, prompt: Prompt, exchange: Exchange): Promise<ModelReply> {
+  const { state, attempt, scope, visit } = effects;
+  const historyLimit = role.maxHistoryMessages ?? DEFAULT_HISTORY_MESSAGES;
+  const result = await effects.tryCall('model', {
+    provider: role.provider,
+    model: state.start.modelOverride ?? role.model,
+    scenario: prompt.scenario,
+    system: role.systemPrompt,
+    temperature: role.temperature,
+    maxTokens: role.maxTokens,
+    conversation: exchange.conversation,
+    // A correction makes no sense without the question and the faulty answer.
+    maxHistoryMessages: exchange.askedAgain ? historyLimit + 2 + 2 * exchange.roundCount : historyLimit,
+    say: exchange.say,
+    tools: prompt.tooling?.tools ?? [],
+    outputSchema: prompt.outputSchema,
+    timeoutMs: prompt.timeoutMs,
+  });
+  if (!result.ok) {
+    // A `retry` goes on from this turn, so that it runs no tool a second time.
+    if (exchange.roundCount > 0) visit.carried = new Map([[EXCHANGE, exchange]]);
+    throw new StepError(failedCall(result.failure));
+  }
+
+  const reply = result.value;
+  attempt.transcript = {
+    from: attempt.transcript ? attempt.transcript.from : exchange.conversation,
+    to: reply.conversation,
+  };
+  exchange.conversation = reply.conversation;
+  state.usage = addUsage(state.usage, reply.usage);
+  for (const spender of [attempt, ...scope.enclosing]) spender.usage = addUsage(spender.usage, reply.usage);
+  return reply;
+}
+
+function addUsage(total: Usage | undefined, more: Usage): Usage {
+  if (!total) return more;
+  return {
+    promptTokens: total.promptTokens + more.promptTokens,
+    completionTokens: total.completionTokens + more.completionTokens,
+    totalTokens: total.totalTokens + more.totalTokens,
+    // Rounded so that sums of prices print as prices.
+    costUsd: Number((total.costUsd + more.costUsd).toPrecision(12)),
+    model: more.model || total.model,
+    latencyMs: (total.latencyMs ?? 0) + (more.latencyMs ?? 0),
+  };
+}

@@ -1,0 +1,64 @@
+import { equalsIgnoringCase } from '../../language/text.js';
+import type { ToolDescriptor } from '../../schemas/calls.js';
+import type { Role, ToolScope } from '../../schemas/plan.js';
+import type { Effects } from '../effects.js';
+import { invalidStep, StepError } from '../outcome.js';
+import type { StepContext } from '../step-handler.js';
+
+const ASSISTANT: Role = { id: 'assistant', name: 'Assistant' };
+
+/** The role that a step names. A sub-step's may come from run data, so it is not checked until here. */
+export function declaredRole({ step, effects }: StepContext): Role | undefined {
+  const { role: id } = step;
+  if (id === undefined) return undefined;
+  const roles = [effects.state.plan, ...effects.state.earlierPlans.toReversed()].flatMap((plan) => plan.roles);
+  const role =
+    roles.find((candidate) => candidate.id === id) ?? roles.find((candidate) => equalsIgnoringCase(candidate.id, id));
+  if (!role) throw new StepError(invalidStep(`role '${id}' is not declared`));
+  return role;
+}
+
+export function speakingRole(context: StepContext): Role {
+  return (
+    declaredRole(context) ??
+    context.effects.state.plan.roles.find(({ id }) => equalsIgnoringCase(id, ASSISTANT.id)) ??
+    ASSISTANT
+  );
+}
+
+/** Listed once in a run for each scope, so that a server's changes never reach a run in flight. */
+export async function toolsInScope(effects: Effects, role: ToolScope, step: ToolScope): Promise<ToolDescriptor[]> {
+  const scopeOf = ({ allowedTools, toolSets }: ToolScope) => ({ allowedTools, toolSets });
+  if (![role, step].some(({ allowedTools, toolSets }) => allowedTools?.length || toolSets?.length)) return [];
+
+  const request = { role: scopeOf(role), step: scopeOf(step) };
+  const key = JSON.stringify(request);
+  const { toolCatalogs } = effects.state;
+  const tools = toolCatalogs.get(key) ?? (await effects.call('listTools', request));
+  toolCatalogs.set(key, tools);
+  return tools;
+}
+
+/** Lets the role's plug-ins answer in place of the model. */
+export async function askEventModules(
+  { step, effects }: StepContext,
+  role: Role,
+  prompt: string,
+): Promise<string | undefined> {
+  const event = { type: 'ChatRequestEvent', step_type: step.type };
+  const routes = role.eventRoutes ?? [];
+  const isRoutedTo = (module: string) =>
+    routes.some((route) => route.module === module && equalsIgnoringCase(event[route.field], route.equals));
+  const modules = (role.eventModules ?? []).filter((module) => routes.length === 0 || isRoutedTo(module));
+  if (modules.length === 0 && role.agentKind === undefined) return undefined;
+
+  const request = {
+    modules,
+    agentKind: role.agentKind,
+    role: role.id,
+    stepType: step.type,
+    system: role.systemPrompt,
+    prompt,
+  };
+  return (await effects.call('eventModules', request)).text;
+}

@@ -1,0 +1,87 @@
+import { parseList } from '../../language/items.js';
+import type { CallResult, ToolUse } from '../../schemas/calls.js';
+import type { toolApprovalParameters } from '../../schemas/steps/ai.js';
+import type { ParamsOf } from '../../schemas/steps/parameter.js';
+import type { Effects } from '../effects.js';
+import { ask, feedbackOf } from '../waits.js';
+
+export type ApprovalParams = ParamsOf<typeof toolApprovalParameters>;
+
+export interface ToolOptions {
+  timeoutMs: number;
+  idempotencyKey: string;
+  approval: ApprovalParams;
+  pure?: boolean;
+}
+
+/** Calls a tool, pausing first for a person's approval if the tool needs it. */
+export async function useTool(effects: Effects, use: ToolUse, options: ToolOptions): Promise<CallResult<string>> {
+  const { timeoutMs, idempotencyKey, pure } = options;
+  const memo = `tool:${idempotencyKey}`;
+  const progress = effects.remember<{ approvalRequestId?: string; toolName?: string; approved?: true }>(
+    memo,
+    () => ({}),
+  );
+  for (;;) {
+    if (progress.approvalRequestId !== undefined && !progress.approved) {
+      const refusal = await awaitApproval(
+        effects,
+        use,
+        { toolName: progress.toolName ?? use.name, approvalRequestId: progress.approvalRequestId },
+        options,
+      );
+      if (refusal) return finish({ ok: false, failure: { ...refusal, final: true } });
+      progress.approved = true;
+    }
+    const request = { tool: use.name, arguments: use.arguments, timeoutMs, approved: progress.approved };
+    const result = await effects.tryCall('tool', request, { writes: !pure, lane: idempotencyKey, idempotencyKey });
+    if (!result.ok) return finish(result);
+    if ('text' in result.value) {
+      if (!pure) effects.noteSideEffect();
+      return finish({ ok: true, value: result.value.text });
+    }
+    progress.approvalRequestId = effects.host.randomHex();
+    progress.toolName = result.value.toolName;
+  }
+
+  function finish(result: CallResult<string>) {
+    effects.forget(memo);
+    return result;
+  }
+}
+
+async function awaitApproval(
+  effects: Effects,
+  use: ToolUse,
+  request: { toolName: string; approvalRequestId: string },
+  { approval }: ToolOptions,
+) {
+  const answer = await ask(
+    effects,
+    {
+      kind: 'tool_approval',
+      prompt: `Allow a call to the tool '${request.toolName}'?`,
+      toolApproval: { executionId: effects.ref.executionId, toolCallId: use.id, ...request },
+      approvers: approval.approvers === undefined ? undefined : parseList(approval.approvers),
+      timeoutMs: approval.approvalTimeoutSeconds * 1000,
+      deliveryTarget: approval.deliveryTarget,
+    },
+    request.approvalRequestId,
+  );
+  Object.assign(approvalAnnotations(effects), {
+    'approval.by': answer?.by ?? '',
+    'approval.timed_out': String(!answer),
+  });
+  if (!answer)
+    return {
+      code: 'tool_approval_deadline_exceeded',
+      message: `nobody approved the call within ${approval.approvalTimeoutSeconds} s`,
+    };
+  if (answer.approved) return undefined;
+  const feedback = feedbackOf(answer);
+  return { code: 'approval_denied', message: feedback ? `approval rejected: ${feedback}` : 'approval rejected' };
+}
+
+/** Of the step's latest tool approval; empty if it needed none. */
+export const approvalAnnotations = (effects: Effects) =>
+  effects.remember<Record<string, string>>('approval', () => ({}));

@@ -1,0 +1,95 @@
+import { ExpressionError } from '../language/expression/interpolate.js';
+import { messageOf } from '../schemas/refusal.js';
+import { withDeadline } from './deadline.js';
+import { checkSize, dispatch, type Site } from './dispatch.js';
+import { Effects } from './effects.js';
+import { openEntry, settleEntry } from './ledger.js';
+import { CANCELLED, fail, StepError, TIMEOUT, type Failure, type Outcome, type Settled } from './outcome.js';
+import { recordEnd, recordStart } from './recording.js';
+import { newValue, type Attempt, type RunState } from './state.js';
+
+const CHARACTERS_PER_UNIT_OF_WORK = 4096;
+
+/** Makes one attempt at a step, or goes on with the one that the visit holds. */
+export async function runAttempt(site: Site): Promise<Settled> {
+  const { visit, scope } = site;
+  const { state, host } = scope.run;
+  const isNew = visit.attempt === undefined;
+  const attempt = (visit.attempt ??= {
+    executionId: `e${++state.serial}`,
+    input: visit.input,
+    parameters: {},
+    idempotencyKey: visit.key,
+    memory: new Map(),
+  });
+
+  let outcome: Outcome;
+  try {
+    if (isNew) begin(site, attempt);
+    outcome = await handle(site, attempt);
+    if (outcome.output) checkSize(state, outcome.output.text, 'the output');
+  } catch (error) {
+    outcome = failureFrom(error, attempt);
+  }
+
+  const settled = settle(state, attempt, overruled(site, attempt, outcome));
+  visit.attempt = undefined;
+  recordEnd(site, attempt, settled);
+  settleEntry(site, attempt, settled);
+  host.spend(1 + (attempt.input.text.length + settled.output.text.length) / CHARACTERS_PER_UNIT_OF_WORK);
+  return settled;
+}
+
+function begin(site: Site, attempt: Attempt): void {
+  const { step, scope } = site;
+  try {
+    dispatch(site, attempt);
+  } finally {
+    recordStart(site, attempt);
+  }
+  const { ownsTimeout, sideEffect } = scope.run.handlerFor(step.type);
+  if (step.timeoutMs !== undefined && !ownsTimeout) attempt.deadlineMs = scope.run.host.now() + step.timeoutMs;
+  if (sideEffect) openEntry(site, attempt);
+}
+
+async function handle({ step, scope, visit, madeBy }: Site, attempt: Attempt): Promise<Outcome> {
+  const effects = new Effects(scope, visit, attempt, step, madeBy ?? step.id);
+  const context = { step, parameters: attempt.parameters, input: attempt.input.text, effects };
+  const work = async () => scope.run.handlerFor(step.type).handle(context);
+  if (attempt.deadlineMs === undefined) return work();
+  return withDeadline(
+    scope.run.host,
+    attempt,
+    { atMs: attempt.deadlineMs, label: `${effects.ref.stepId} (timeout)` },
+    work,
+  );
+}
+
+function failureFrom(error: unknown, attempt: Attempt): Failure {
+  if (error instanceof ExpressionError)
+    return fail('EXPRESSION_ERROR', `EXPRESSION_ERROR: ${error.message}`, { final: true });
+  if (!(error instanceof StepError))
+    return fail('INTERNAL_ERROR', messageOf(error), { final: true, uncertain: attempt.wrote });
+  // The callee acted, but what it said is too large to keep.
+  if (error.failure.code === 'LIMIT_EXCEEDED') return { ...error.failure, uncertain: attempt.wrote };
+  return error.failure;
+}
+
+/** A step that ran out of time or was cancelled has failed for that reason, whatever its handler made of it. */
+function overruled({ step, scope }: Site, attempt: Attempt, outcome: Outcome): Outcome {
+  const uncertain = attempt.wrote ?? (outcome.ok ? undefined : outcome.uncertain);
+  // A call's own timeout can be reported just before the step's timer fires.
+  const isLate = !outcome.ok && attempt.deadlineMs !== undefined && scope.run.host.now() >= attempt.deadlineMs;
+  if ((attempt.timedOut || isLate) && !scope.isCancelled()) {
+    return fail(TIMEOUT, `TIMEOUT after ${step.timeoutMs}ms`, {
+      uncertain: attempt.wrote,
+      annotations: outcome.annotations,
+    });
+  }
+  return !outcome.ok && outcome.code === CANCELLED ? { ...outcome, uncertain } : outcome;
+}
+
+function settle(state: RunState, { input }: Attempt, outcome: Outcome): Settled {
+  if (outcome.ok && !outcome.output) return { ...outcome, output: { text: input.text, id: input.id } };
+  return { ...outcome, output: newValue(state, outcome.output ?? { text: '' }) };
+}

@@ -1,0 +1,98 @@
+import { utf8Length } from '../language/text.js';
+import type { Content, RunOutcome } from '../schemas/run.js';
+import type { Effects } from './effects.js';
+import { cancelled, fail, failedCall, overLimit, StepError, type Failure } from './outcome.js';
+
+const LONGEST_RUN_ID_BYTES = 255;
+
+interface ChildCall {
+  workflow: string;
+  input: Content;
+  lifecycle: string;
+}
+
+/**
+ * Runs another workflow to its end. The child reports by signal and not through its handle,
+ * so that the parent can continue as new while a child waits for a person.
+ */
+export async function runChild(
+  effects: Effects,
+  call: ChildCall,
+  lane = '',
+): Promise<{ runId: string; outcome: RunOutcome }> {
+  const { state, host } = effects;
+  const child = effects.remember(`child:${lane}`, () => {
+    const limit = state.start.limits.max_active_children;
+    if (state.activeChildren >= limit)
+      throw new StepError(overLimit('the number of child runs in flight', 'max_active_children', limit));
+    state.activeChildren += 1;
+    return { runId: childRunId(effects), started: false, toldToStop: false };
+  });
+  const { runId } = child;
+  try {
+    if (!child.started) await start(effects, runId, call, lane);
+    child.started = true;
+
+    const hasEnded = () => state.deliveries.get(runId) !== null;
+    await host.until(() => hasEnded() || effects.isCancelled());
+    if (!hasEnded() && !child.toldToStop) {
+      child.toldToStop = true;
+      // A plain stop undoes nothing. A child that is cut short for any other reason is told to clean up.
+      const compensate = state.stop ? state.stop.compensate : true;
+      await host.stopChild(runId, {
+        reason: state.stop?.reason ?? `step '${effects.ref.stepId}' was cancelled`,
+        compensate,
+      });
+    }
+    await host.until(hasEnded);
+
+    const outcome = state.deliveries.get(runId) as RunOutcome;
+    if (outcome.status === 'completed' || outcome.sagaStatus !== 'COMPENSATED_FAILED') effects.noteSideEffect();
+    if (outcome.status !== 'completed' && effects.isCancelled()) throw new StepError(cancelled());
+    return { runId, outcome };
+  } finally {
+    state.deliveries.delete(runId);
+    state.activeChildren -= 1;
+    effects.forget(`child:${lane}`);
+  }
+}
+
+export function childFailure(workflow: string, { error, stopReason }: RunOutcome): Failure {
+  if (error) return failedCall({ code: error.code, message: error.message });
+  return fail('CHILD_STOPPED', `workflow '${workflow}' was stopped${stopReason ? `: ${stopReason}` : ''}`);
+}
+
+async function start(
+  effects: Effects,
+  childRunId: string,
+  { workflow, input, lifecycle }: ChildCall,
+  lane: string,
+): Promise<void> {
+  const { state, host, ref } = effects;
+  if (effects.isCancelled()) throw new StepError(cancelled());
+  const variables = {
+    'workflow_call.invocation_id': childRunId,
+    'workflow_call.parent_run_id': state.start.run.runId,
+    'workflow_call.parent_step_id': ref.stepId,
+    'workflow_call.workflow_name': workflow,
+    'workflow_call.lifecycle': lifecycle,
+  };
+  // Once its row is written the child must start, or it would stay `running` for ever.
+  const childStart = await effects.call(
+    'prepareChild',
+    { childRunId, workflow, input, variables },
+    { lane, uncancellable: true },
+  );
+  state.deliveries.set(childRunId, null);
+  effects.emit({ type: 'child.started', executionId: ref.executionId, stepId: ref.stepId, childRunId, workflow });
+  await host.startChild(childStart, ref.stepId);
+}
+
+function childRunId({ state, host, ref }: Effects): string {
+  const { runId, ancestors } = state.start.run;
+  const hex = host.randomHex();
+  const telling = `${runId}:workflow_call:${ref.stepId}:${hex}`;
+  return utf8Length(telling) <= LONGEST_RUN_ID_BYTES
+    ? telling
+    : `${(ancestors[0] ?? runId).slice(0, 64)}:workflow_call:${hex}`;
+}

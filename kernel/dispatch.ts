@@ -1,0 +1,64 @@
+import { interpolate, interpolateJson, type Lookup } from '../language/expression/interpolate.js';
+import { utf8Length } from '../language/text.js';
+import type { ParameterValue, PlanStep } from '../schemas/plan.js';
+import { overLimit, StepError } from './outcome.js';
+import type { Scope } from './scope.js';
+import { newValue, type Attempt, type RunState, type Visit } from './state.js';
+import { lookupIn } from './variables.js';
+
+/** A step at one place in a run. */
+export interface Site {
+  step: PlanStep;
+  scope: Scope;
+  visit: Visit;
+  /** For a sub-step, the id of the step that made it. */
+  madeBy?: string;
+}
+
+export const writtenText = (value: ParameterValue | undefined) => (typeof value === 'object' ? value.json : value);
+
+function render(value: ParameterValue, lookup: Lookup): string {
+  return typeof value === 'string' ? interpolate(value, lookup) : interpolateJson(value.json, lookup);
+}
+
+export function checkSize({ start }: RunState, text: string, what: string): string {
+  const limit = start.limits.max_value_bytes;
+  if (text.length > limit || (text.length * 3 > limit && utf8Length(text) > limit)) {
+    throw new StepError(overLimit(what, 'max_value_bytes', limit));
+  }
+  return text;
+}
+
+/** Fills in the input, parameters and idempotency key of a new attempt. */
+export function dispatch({ step, scope, visit, madeBy }: Site, attempt: Attempt): void {
+  const { state } = scope.run;
+  if (step.input !== undefined) {
+    const text = render(step.input, lookupIn(scope, { input: visit.input.text }));
+    attempt.input = newValue(state, { text: checkSize(state, text, 'the input') });
+  }
+  const input = attempt.input.text;
+  const lookup = lookupIn(scope, { input });
+
+  const { schema, keepsRaw } = scope.run.handlerFor(step.type);
+  const parameters = Object.entries(step.parameters).map(([name, value]) => {
+    const isRaw =
+      schema.subStepPrefixes?.some((prefix) => name.startsWith(prefix)) || keepsRaw?.(name, step, madeBy !== undefined);
+    return [name, isRaw ? writtenText(value) : checkSize(state, render(value, lookup), `parameter '${name}'`)];
+  });
+  attempt.parameters = Object.fromEntries(parameters) as Record<string, string>;
+
+  // An undo keeps the key of the effect that it undoes.
+  if (step.idempotencyKey !== undefined && !scope.compensating) {
+    const { runId } = state.start.run;
+    const number = String(visit.attemptNumber);
+    const extra = {
+      input,
+      run_id: runId,
+      logical_run_id: runId,
+      step_id: scope.idPrefix + step.id,
+      attempt: number,
+      logical_attempt: number,
+    };
+    attempt.idempotencyKey = interpolate(step.idempotencyKey, lookupIn(scope, extra)).trim() || visit.key;
+  }
+}

@@ -1,0 +1,70 @@
+import { unpack } from '../schemas/packed.js';
+import type { ForkPoint, RunArguments, RunStart } from '../schemas/run.js';
+import { initialState, newValue, type RunState } from './state.js';
+import { findStepField } from './variables.js';
+
+/** The state from which an execution of a run begins. */
+export function stateFrom(args: RunArguments): RunState {
+  switch (args.kind) {
+    case 'start':
+      return initialState(args.start);
+    case 'fork':
+      return fork(args.start, args.snapshot === undefined ? undefined : unpack<RunState>(args.snapshot), args.at);
+    case 'continue':
+    case 'retry-compensation':
+      return unpack<RunState>(args.snapshot);
+  }
+}
+
+function fork(start: RunStart, source: RunState | undefined, at: ForkPoint): RunState {
+  const state = initialState(start);
+  if (source) inherit(state, source, start, at.startAtStepId);
+  for (const [name, text] of Object.entries(at.variableOverrides)) override(state, name, text);
+
+  const earlier = state.variables.results.get(at.startAtStepId)?.input;
+  // A step that the source never reached gets what was flowing when the source ended.
+  const inherited = earlier ?? source?.body.flow ?? state.body.flow;
+  state.body.flow = at.input ? newValue(state, at.input) : inherited;
+  state.body.at = at.startAtStepId;
+  if (state.body.flow.released) {
+    const message = `released_value_accessed: the input of step '${at.startAtStepId}' has been released; give the fork an input`;
+    const error = { code: 'released_value_accessed', message, stepId: at.startAtStepId };
+    state.ending = { status: 'failed', output: { text: '' }, error, sagaStatus: 'UNSPECIFIED' };
+    state.ledger = [];
+  }
+  return state;
+}
+
+function inherit(state: RunState, source: RunState, start: RunStart, startAtStepId: string): void {
+  const { variables, conversations, serial, topVisits, topVisitCount } = source;
+  Object.assign(state, { variables, conversations, serial, topVisits, topVisitCount });
+  state.body.visitCounts = source.body.visitCounts;
+  for (const [name, text] of Object.entries(start.variables)) variables.values.set(name, newValue(state, { text }));
+
+  // The effects that the fork builds on are now its own to undo.
+  const firstRepeated = topVisits.get(startAtStepId) ?? Infinity;
+  state.ledger = source.ledger.filter((entry) => entry.topVisit < firstRepeated);
+  if (state.ledger.length > 0) state.earlierPlans = [...source.earlierPlans, source.plan];
+}
+
+function override(state: RunState, name: string, text: string): void {
+  const { variables } = state;
+  const field = findStepField(variables, name);
+  if (field && field.name !== 'output') {
+    (field.result.overrides ??= new Map()).set(field.name, text);
+    return;
+  }
+  // A step's output has two names, and they stay in agreement.
+  const plainName = field ? name.slice('steps.'.length, -'.output'.length) : name;
+  const value = newValue(state, { text });
+  const result = variables.results.get(plainName);
+  if (result) {
+    const following = [...variables.results.values()].filter(
+      ({ input }) => input.id === result.output.id && input !== result.input,
+    );
+    for (const next of following) next.input = value;
+    result.output = value;
+    result.error = undefined;
+  }
+  variables.values.set(plainName, value);
+}

@@ -1,0 +1,40 @@
+import type { CallEnvelope, CallName, CallResult, ReplyOf } from '../schemas/calls.js';
+import type { RunStart } from '../schemas/run.js';
+import type { StopBody } from '../schemas/signals.js';
+
+export interface Timer {
+  atMs: number;
+  label: string;
+}
+
+export interface HostCallOptions {
+  /** If the worker is lost meanwhile, the call fails as `INTERRUPTED` and is not sent again. */
+  atMostOnce: boolean;
+  /** Once this holds the host aborts the call, but still waits for it to end. */
+  isCancelled: () => boolean;
+}
+
+/**
+ * The kernel's only way to the world.
+ *
+ * A host may give up a run whenever no call is in flight and every step is blocked in `pause` or `until`,
+ * and later interpret a copy of its state. Steps are written to be entered again from there.
+ */
+export interface Host {
+  now(): number;
+  /** 32 hex digits. */
+  randomHex(): string;
+  /** Precedes each attempt and each call. The host may let other runs have the thread, or never return. */
+  pause(): Promise<void>;
+  /** Counts computation in units of about one small step, so that the host knows when to let go of the thread. */
+  spend(work: number): void;
+  call<N extends CallName>(
+    name: N,
+    envelope: CallEnvelope<N>,
+    options: HostCallOptions,
+  ): Promise<CallResult<ReplyOf<N>>>;
+  /** Returns once `isReady` holds or the timer is due. */
+  until(isReady: () => boolean, timer?: Timer): Promise<void>;
+  startChild(start: RunStart, label: string): Promise<void>;
+  stopChild(runId: string, request: StopBody): Promise<void>;
+}

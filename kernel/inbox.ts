@@ -1,0 +1,137 @@
+// Signals from outside. Whatever arrives is either applied or recorded as rejected; nothing here throws.
+import type { ZodType } from 'zod';
+import { lower } from '../language/text.js';
+import {
+  resumeSignalSchema,
+  signalBodySchema,
+  stopBodySchema,
+  type Delivery,
+  type ResumeSignal,
+} from '../schemas/signals.js';
+import { emit, type Run } from './scope.js';
+import type { OpenWait } from './state.js';
+
+const SIGNAL_BUFFER_MS = 600_000;
+const MAX_BUFFERED_SIGNALS = 1000;
+
+export function receiveResume(run: Run, body: unknown): void {
+  const resume = parse(run, 'resume', resumeSignalSchema, body);
+  if (!resume) return;
+  const { stepId, ...answer } = resume;
+  const reject = (code: string, reason: string) => {
+    emit(run, {
+      type: 'signal.rejected',
+      signal: 'resume',
+      stepId,
+      code: resume.toolApproval ? 'tool_approval_resume_rejected' : code,
+      reason,
+    });
+  };
+
+  const waits = waitsOf(run, stepId).filter(({ wait }) => wait.kind !== 'wait_signal');
+  if (waits.length === 0) return reject('no_pending_step', `step '${stepId}' is not waiting for an answer`);
+  const [open, ...others] = waits.filter((candidate) => isAddressed(candidate, resume));
+  if (!open) {
+    const code = waits[0]?.wait.toolApproval ? 'tool_approval_resume_rejected' : 'stale_answer';
+    return reject(code, `the ids do not match what step '${stepId}' is waiting for`);
+  }
+  if (others.length > 0)
+    return reject('ambiguous_step', `several waits belong to step '${stepId}'; name one by its stepId`);
+  const objection = objectionTo(open, resume);
+  if (objection) return reject(...objection);
+  open.answer = answer;
+}
+
+function isAddressed({ wait }: OpenWait, { waitId, toolApproval }: ResumeSignal): boolean {
+  if (waitId !== undefined && waitId !== wait.waitId) return false;
+  const ids = ['executionId', 'toolCallId', 'approvalRequestId'] as const;
+  return ids.every((id) => wait.toolApproval?.[id] === toolApproval?.[id]);
+}
+
+function objectionTo({ wait, answer }: OpenWait, resume: ResumeSignal): [code: string, reason: string] | undefined {
+  if (answer) return ['already_answered', 'an earlier answer has been taken'];
+  if (resume.by !== undefined && wait.approvers && !wait.approvers.includes(resume.by)) {
+    return ['not_an_approver', `'${resume.by}' is not among the approvers`];
+  }
+  const isApproval = wait.kind === 'human_approval' || wait.kind === 'tool_approval';
+  if (isApproval && resume.approved === undefined)
+    return ['malformed_signal', 'an approval needs `approved: true` or `approved: false`'];
+  if (wait.kind === 'secure_input' && resume.userInput)
+    return ['secret_in_clear', 'a secure_input must be answered through Fermata'];
+  return undefined;
+}
+
+export function receiveSignal(run: Run, body: unknown): void {
+  const signal = parse(run, 'signal', signalBodySchema, body);
+  if (!signal) return;
+  const { state, host } = run;
+  const signalName = lower(signal.signalName);
+  const stepId = signal.stepId || undefined;
+  const payload =
+    typeof signal.payload === 'string'
+      ? signal.payload
+      : signal.payload === undefined
+        ? ''
+        : JSON.stringify(signal.payload);
+  const reject = (code: string, reason: string) =>
+    emit(run, { type: 'signal.rejected', signal: 'signal', stepId, code, reason });
+
+  const candidates = stepId === undefined ? [...state.waits.values()] : waitsOf(run, stepId);
+  const [open, ...others] = candidates.filter(({ wait, answer }) => wait.signalName === signalName && !answer);
+  if (others.length > 0)
+    return reject('ambiguous_step', `several steps are waiting for '${signalName}'; name one by its stepId`);
+  if (open) {
+    open.answer = { payload };
+    return;
+  }
+
+  if (stepId !== undefined && !couldWaitLater(run, stepId))
+    return reject('no_pending_step', `step '${stepId}' does not wait for signals`);
+  const kept = state.bufferedSignals.filter(
+    (other) => other.expiresAtMs > host.now() && (other.signalName !== signalName || other.stepId !== stepId),
+  );
+  if (kept.length >= MAX_BUFFERED_SIGNALS)
+    return reject('buffer_full', `${MAX_BUFFERED_SIGNALS} early signals are being kept already`);
+  state.bufferedSignals = [...kept, { signalName, stepId, payload, expiresAtMs: host.now() + SIGNAL_BUFFER_MS }];
+  emit(run, { type: 'signal.buffered', signalName, stepId, payload });
+}
+
+/** Only the ids of top-level steps are known ahead, so an early signal for any step inside one is kept. */
+function couldWaitLater({ state }: Run, stepId: string): boolean {
+  return state.plan.steps.some((step) =>
+    step.id === stepId
+      ? step.type === 'wait_signal' || !!step.children
+      : stepId.startsWith(`${step.id}_`) || !!step.children,
+  );
+}
+
+export function receiveStop(run: Run, body: unknown): void {
+  const request = parse(run, 'stop', stopBodySchema, body ?? {});
+  if (!request) return;
+  if (run.state.stop || run.state.ending) {
+    emit(run, { type: 'signal.rejected', signal: 'stop', code: 'already_ending', reason: 'the run is ending already' });
+  } else {
+    run.state.stop = request;
+  }
+}
+
+/** Senders repeat themselves after a crash, so only the first reply to something still awaited counts. */
+export function receiveDelivery({ state }: Run, body: unknown): void {
+  const { key, value } = (body ?? {}) as Partial<Delivery>;
+  if (key !== undefined && value && state.deliveries.get(key) === null) state.deliveries.set(key, value);
+}
+
+/** By the id that names the pass or item, or failing that by the id in the file. */
+function waitsOf({ state }: Run, stepId: string): OpenWait[] {
+  const all = [...state.waits.values()];
+  const exact = all.filter(({ wait }) => wait.stepId === stepId);
+  return exact.length > 0 ? exact : all.filter(({ wait }) => wait.declaredId === stepId);
+}
+
+function parse<T>(run: Run, signal: string, schema: ZodType<T>, body: unknown): T | undefined {
+  const parsed = schema.safeParse(body);
+  if (parsed.success) return parsed.data;
+  const reason = parsed.error.issues.map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`).join('; ');
+  emit(run, { type: 'signal.rejected', signal, code: 'malformed_signal', reason });
+  return undefined;
+}

@@ -1,0 +1,96 @@
+import { tryParseJson } from '../language/json/parse.js';
+import { pack } from '../schemas/packed.js';
+import type { FinalState, RunOutcome } from '../schemas/run.js';
+import type { RunError } from '../schemas/run-view.js';
+import { runBody } from './body.js';
+import type { Host } from './host.js';
+import { BUDGET_EXCEEDED } from './outcome.js';
+import { handlerFor } from './registry.js';
+import { rollBack } from './rollback.js';
+import { emit, rootScope, type Run } from './scope.js';
+import { newBody, newValue, type RunState, type Value } from './state.js';
+
+export function openRun(state: RunState, host: Host): Run {
+  return { state, host, handlerFor, parsed: new WeakMap() };
+}
+
+/** Takes a run from wherever its state stands to its end. */
+export async function interpret(run: Run): Promise<RunOutcome> {
+  const { state } = run;
+  emit(run, { type: 'run.started', workflow: state.start.run.workflow }, 'started');
+  const ending = (state.ending ??= await runSteps(run));
+  const mustUndo = ending.status === 'failed' || (ending.status === 'stopped' && state.stop?.compensate);
+  return mustUndo && state.ledger.length > 0 ? rollBack(run, ending) : ending;
+}
+
+export function finalState(state: RunState): FinalState {
+  const visited = [...state.topVisits].sort(([, a], [, b]) => a - b).map(([stepId]) => stepId);
+  return { snapshot: pack({ ...state, outbox: [] }), visited, endedAt: state.body.at, undone: state.undone };
+}
+
+async function runSteps(run: Run): Promise<RunOutcome> {
+  const { state } = run;
+  const scope = rootScope(run, () => state.stop !== undefined || state.redefinition !== undefined);
+  for (;;) {
+    const { plan, body } = state;
+    if (plan.needsJsonInput && body.visitCounts.size === 0 && !tryParseJson(body.flow.text)) {
+      return failed({
+        code: 'INVALID_INPUT',
+        message: `workflow '${plan.name}' reads its input as JSON, but the input is not JSON`,
+        stepId: body.at,
+      });
+    }
+    const settled = await runBody(plan.steps, body, scope);
+
+    if (state.stop && (!settled.ok || state.stop.compensate || state.redefinition)) {
+      return { status: 'stopped', output: { text: '' }, stopReason: state.stop.reason, sagaStatus: 'UNSPECIFIED' };
+    } else if (state.redefinition) {
+      redefine(run, state.redefinition);
+    } else if (settled.ok) {
+      return complete(run, settled.output);
+    } else if (settled.code === BUDGET_EXCEEDED && plan.budget?.onExceeded !== undefined && !state.budgetExceeded) {
+      state.budgetExceeded = true;
+      body.at = plan.budget.onExceeded;
+    } else {
+      return failed({ code: settled.code, message: settled.message, stepId: body.at });
+    }
+  }
+}
+
+function redefine(run: Run, { plan, input }: NonNullable<RunState['redefinition']>): void {
+  const { state } = run;
+  state.earlierPlans.push(state.plan);
+  state.plan = plan;
+  // Visits go on being counted, so that a step id used by both definitions does not repeat an idempotency key.
+  state.body = { ...newBody(plan.steps, newValue(state, { text: input })), visitCounts: state.body.visitCounts };
+  state.topVisits.clear();
+  state.conversations.clear();
+  state.redefinition = undefined;
+  emit(run, { type: 'run.redefined', workflow: plan.name });
+}
+
+async function complete({ state, host }: Run, { text, json }: Value): Promise<RunOutcome> {
+  const output = { text, json };
+  const schema = state.plan.outputSchema;
+  if (schema) {
+    const { run } = state.start;
+    const step = { executionId: 'output', stepId: 'output_schema', declaredId: 'output_schema' };
+    const callId = `${run.runId}:output`;
+    const envelope = { run, step, callId, idempotencyKey: callId, request: { schema, content: output } };
+    const result = await host.call('checkSchema', envelope, { atMostOnce: false, isCancelled: () => false });
+    const errors = result.ok ? result.value.errors : [result.failure.message];
+    if (errors.length > 0)
+      return failed({
+        code: 'INVALID_OUTPUT',
+        message: `the output does not meet output_schema: ${errors.join('; ')}`,
+      });
+  }
+  return { status: 'completed', output, sagaStatus: 'UNSPECIFIED' };
+}
+
+const failed = (error: RunError): RunOutcome => ({
+  status: 'failed',
+  output: { text: '' },
+  error,
+  sagaStatus: 'UNSPECIFIED',
+});

@@ -1,0 +1,77 @@
+import type { CallFailure } from '../schemas/calls.js';
+import type { Content } from '../schemas/run.js';
+import type { Value } from './state.js';
+
+interface Details {
+  branchKey?: string;
+  annotations?: Record<string, string>;
+}
+
+export interface Success extends Details {
+  ok: true;
+  /** Absent passes the input on. */
+  output?: Content;
+  /** A step to go to, whatever the routing says. */
+  jumpTo?: string;
+  /** A variable that takes the output. */
+  assignTo?: string;
+}
+
+export interface Failure extends Details {
+  ok: false;
+  code: string;
+  message: string;
+  output?: Content;
+  /** A side effect may have happened, so neither `retry` nor `on_error` is safe. */
+  uncertain?: true;
+  /** Skips `retry`. */
+  final?: true;
+  /** Ends the run, or whatever was cancelled, however the steps around it handle errors. */
+  fatal?: true;
+}
+
+export type Outcome = Success | Failure;
+
+/** An outcome whose output has become a value of the run. */
+export type Settled = Outcome & { output: Value };
+
+type FailureDetails = Omit<Failure, 'ok' | 'code' | 'message' | 'output'> & { output?: string };
+
+export const succeed = (text: string, details?: Omit<Success, 'ok' | 'output'>): Success => ({
+  ok: true,
+  output: { text },
+  ...details,
+});
+
+export const passOn = (details?: Omit<Success, 'ok' | 'output'>): Success => ({ ok: true, ...details });
+
+export function fail(code: string, message: string, { output, ...details }: FailureDetails = {}): Failure {
+  return { ok: false, code, message, output: output === undefined ? undefined : { text: output }, ...details };
+}
+
+export function failedCall({ code, message, output, annotations, uncertain, final }: CallFailure): Failure {
+  return fail(code, message, { output, annotations, uncertain, final, fatal: code === BUDGET_EXCEEDED || undefined });
+}
+
+export const BUDGET_EXCEEDED = 'BUDGET_EXCEEDED';
+export const CANCELLED = 'CANCELLED';
+export const TIMEOUT = 'TIMEOUT';
+
+export const cancelled = (): Failure => fail(CANCELLED, 'the step was cancelled', { fatal: true });
+
+export const invalidStep = (message: string): Failure => fail('INVALID_STEP', message, { final: true });
+
+export function overLimit(what: string, name: string, limit: number): Failure {
+  return fail('LIMIT_EXCEEDED', `${what} exceeds limits.${name} (${limit})`, { final: true });
+}
+
+/** Fails the step from any depth of its handler. */
+export class StepError extends Error {
+  override readonly name = 'StepError';
+  constructor(readonly failure: Failure) {
+    super(failure.message);
+  }
+}
+
+/** The spelling that some annotations have. */
+export const titleCase = (flag: boolean) => (flag ? 'True' : 'False');

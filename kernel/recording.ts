@@ -1,0 +1,67 @@
+import type { Site } from './dispatch.js';
+import type { Settled } from './outcome.js';
+import { emit, recorded } from './scope.js';
+import type { Attempt } from './state.js';
+
+export function recordStart({ step, scope, visit, madeBy }: Site, attempt: Attempt): void {
+  const { run } = scope;
+  emit(run, {
+    type: 'step.started',
+    executionId: attempt.executionId,
+    stepId: scope.idPrefix + step.id,
+    declaredId: madeBy ?? step.id,
+    parentExecutionId: scope.enclosing[0]?.executionId,
+    stepType: step.type,
+    role: step.role,
+    attempt: visit.attemptNumber,
+    compensating: scope.compensating,
+    idempotencyKey: attempt.idempotencyKey,
+    input: recorded(run, attempt.input.text),
+    inputValueId: attempt.input.id,
+    parameters: recorded(run, attempt.parameters),
+  });
+}
+
+/** Writes a finished attempt to the run's variables and events. */
+export function recordEnd({ step, scope, visit, madeBy }: Site, attempt: Attempt, settled: Settled): void {
+  const { run } = scope;
+  const { values, results } = scope.variables[0];
+  const { output, branchKey, annotations } = settled;
+  const { usage, transcript } = attempt;
+  const nextStepId = settled.ok ? settled.jumpTo : undefined;
+  const assignedVariable = settled.ok && madeBy === undefined ? settled.assignTo : undefined;
+
+  if (madeBy === undefined) {
+    if (assignedVariable !== undefined) values.set(assignedVariable, output);
+    values.set(step.id, output);
+    const error = settled.ok ? undefined : settled.message;
+    results.set(step.id, {
+      input: visit.input,
+      output,
+      error,
+      branchKey,
+      nextStepId,
+      assignedVariable,
+      annotations,
+      usage,
+    });
+  } else if (run.state.plan.reads.includes(step.id)) {
+    values.set(step.id, output);
+  }
+
+  emit(run, {
+    type: settled.ok ? 'step.completed' : 'step.failed',
+    executionId: attempt.executionId,
+    stepId: scope.idPrefix + step.id,
+    output: recorded(run, output.text),
+    outputValueId: output.id,
+    error: settled.ok ? undefined : { code: settled.code, message: settled.message, uncertain: settled.uncertain },
+    branchKey,
+    nextStepId,
+    assigned:
+      assignedVariable === undefined ? undefined : { variable: assignedVariable, value: recorded(run, output.text) },
+    annotations,
+    usage,
+    transcript,
+  });
+}

@@ -1,0 +1,72 @@
+import type { StepHandler } from './step-handler.js';
+import { assign } from './steps/assign.js';
+import { cache } from './steps/cache.js';
+import { checkpoint } from './steps/checkpoint.js';
+import { conditional } from './steps/conditional.js';
+import { connectorCall, secureConnectorCall } from './steps/connector-call.js';
+import { delay } from './steps/delay.js';
+import { emit } from './steps/emit.js';
+import { evaluate } from './steps/evaluate.js';
+import { foreach } from './steps/foreach.js';
+import { dynamicWorkflow, workflowYamlValidate } from './steps/generated-workflow.js';
+import { guard } from './steps/guard.js';
+import { humanApproval, humanInput, secureInput } from './steps/human.js';
+import { lease } from './steps/lease.js';
+import { llmCall } from './steps/llm-call.js';
+import { makerVote } from './steps/maker-vote.js';
+import { mapReduce } from './steps/map-reduce.js';
+import { notify } from './steps/notify.js';
+import { parallel } from './steps/parallel.js';
+import { pluginStep } from './steps/plugin-step.js';
+import { race } from './steps/race.js';
+import { reflect } from './steps/reflect.js';
+import { retrieveFacts } from './steps/retrieve-facts.js';
+import { selfReschedule } from './steps/self-reschedule.js';
+import { switchStep } from './steps/switch.js';
+import { toolCall } from './steps/tool-call.js';
+import { transform } from './steps/transform.js';
+import { vote } from './steps/vote.js';
+import { waitSignal } from './steps/wait-signal.js';
+import { whileStep } from './steps/while.js';
+import { workflowCall } from './steps/workflow-call.js';
+
+const HANDLERS = [
+  assign,
+  cache,
+  checkpoint,
+  conditional,
+  connectorCall,
+  delay,
+  dynamicWorkflow,
+  emit,
+  evaluate,
+  foreach,
+  guard,
+  humanApproval,
+  humanInput,
+  lease,
+  llmCall,
+  makerVote,
+  mapReduce,
+  notify,
+  parallel,
+  race,
+  reflect,
+  retrieveFacts,
+  secureConnectorCall,
+  secureInput,
+  selfReschedule,
+  switchStep,
+  toolCall,
+  transform,
+  vote,
+  waitSignal,
+  whileStep,
+  workflowCall,
+  workflowYamlValidate,
+];
+
+const byType = new Map(HANDLERS.map((handler) => [handler.schema.type, handler]));
+
+/** Loading has checked that any other type belongs to a plug-in. */
+export const handlerFor = (type: string): StepHandler => byType.get(type) ?? pluginStep;

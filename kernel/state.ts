@@ -1,0 +1,183 @@
+// All that a run knows, as plain data. Its snapshot is what continues as new, forks and resumes a rollback.
+import type { ToolDescriptor } from '../schemas/calls.js';
+import type { NewEvent } from '../schemas/events.js';
+import type { Plan } from '../schemas/plan.js';
+import type { Content, RunOutcome, RunStart } from '../schemas/run.js';
+import type { Pending, Usage } from '../schemas/run-view.js';
+import type { Delivery, ResumeSignal, StopBody } from '../schemas/signals.js';
+
+/** A step that only passes its input on keeps the `id`, so that releasing a value finds every name it has. */
+export interface Value extends Content {
+  id: number;
+  released?: true;
+}
+
+/** The latest attempt at a step, read as `steps.<id>.*`. */
+export interface StepResult {
+  input: Value;
+  output: Value;
+  error?: string;
+  branchKey?: string;
+  nextStepId?: string;
+  assignedVariable?: string;
+  annotations?: Record<string, string>;
+  usage?: Usage;
+  /** Fields that a fork replaced. */
+  overrides?: Map<string, string>;
+}
+
+export interface Variables {
+  values: Map<string, Value>;
+  results: Map<string, StepResult>;
+}
+
+/** The latest stored turn of each role. */
+export type Conversations = Map<string, string>;
+
+export interface Attempt {
+  executionId: string;
+  input: Value;
+  parameters: Record<string, string>;
+  idempotencyKey: string;
+  deadlineMs?: number;
+  timedOut?: true;
+  /** It, or a step inside it, may have had a side effect. */
+  wrote?: true;
+  usage?: Usage;
+  transcript?: { from?: string; to: string };
+  /** The handler's own progress, sub-steps included. */
+  memory: Map<string, unknown>;
+}
+
+/** One arrival at a step, with all its attempts. */
+export interface Visit {
+  /** The default idempotency key. */
+  key: string;
+  input: Value;
+  attemptNumber: number;
+  retryAtMs?: number;
+  attempt?: Attempt;
+  /** What a failed attempt leaves for the next. */
+  carried?: Map<string, unknown>;
+}
+
+/** The position in a list of steps: the workflow's own, or one pass over `children`. */
+export interface Body {
+  /** Absent once the body has ended. */
+  at?: string;
+  flow: Value;
+  visit?: Visit;
+  visitCounts: Map<string, number>;
+}
+
+export interface LedgerEntry {
+  visitKey: string;
+  idempotencyKey: string;
+  undoStepId: string;
+  /** The step's input while provisional, its output once confirmed. */
+  value: Value;
+  confirmed: boolean;
+  /** The top-level step that made the effect, and which of the run's top-level visits that was. */
+  topStepId: string;
+  topVisit: number;
+  /** The variables of the enclosing `foreach` items, which are gone by the time of a rollback. */
+  itemVariables: Variables[];
+  locals: Record<string, string>;
+}
+
+export type Answer = Omit<ResumeSignal, 'stepId'> & { payload?: string };
+
+export interface OpenWait {
+  wait: Pending;
+  answer?: Answer;
+}
+
+export interface BufferedSignal {
+  signalName: string;
+  stepId?: string;
+  payload: string;
+  expiresAtMs: number;
+}
+
+export interface Rollback {
+  deadlineMs: number;
+  timedOut?: true;
+  visit?: Visit;
+}
+
+export interface RunState {
+  start: Omit<RunStart, 'plan' | 'input' | 'variables'>;
+  plan: Plan;
+  /** Replaced definitions, whose compensation steps the ledger may still name. */
+  earlierPlans: Plan[];
+  body: Body;
+  variables: Variables;
+  conversations: Conversations;
+  usage: Usage;
+  /** Top-level steps, with the number of each one's latest visit among all of them. */
+  topVisits: Map<string, number>;
+  topVisitCount: number;
+  attemptCount: number;
+  /** The source of ids for values, attempts, calls and events. */
+  serial: number;
+  outbox: NewEvent[];
+
+  waits: Map<string, OpenWait>;
+  bufferedSignals: BufferedSignal[];
+  /** Replies that child runs and leases owe, null until they come. */
+  deliveries: Map<string, Delivery['value'] | null>;
+  activeChildren: number;
+  /** References to `secure_input` answers, by name. */
+  secrets: Map<string, string>;
+  cache: Map<string, { text: string; expiresAtMs: number } | { filledBy: string }>;
+  toolCatalogs: Map<string, ToolDescriptor[]>;
+
+  ledger: LedgerEntry[];
+  /** Top-level steps with an effect that was undone, the earliest effect first. */
+  undone: string[];
+  rollback?: Rollback;
+
+  budgetExceeded?: true;
+  stop?: StopBody;
+  redefinition?: { plan: Plan; input: string };
+  /** How the steps ended. A rollback may follow. */
+  ending?: RunOutcome;
+}
+
+export const newVariables = (): Variables => ({ values: new Map(), results: new Map() });
+
+export function newBody(steps: Plan['steps'], flow: Value): Body {
+  return { at: steps.find((step) => !step.isCompensation)?.id, flow, visitCounts: new Map() };
+}
+
+export function newValue(state: Pick<RunState, 'serial'>, content: Content): Value {
+  return { text: content.text, json: content.json, id: ++state.serial };
+}
+
+export function initialState({ plan, input, variables, ...start }: RunStart): RunState {
+  const state: RunState = {
+    start,
+    plan,
+    earlierPlans: [],
+    body: newBody(plan.steps, { ...input, id: 0 }),
+    variables: newVariables(),
+    conversations: new Map(),
+    usage: { promptTokens: 0, completionTokens: 0, totalTokens: 0, costUsd: 0 },
+    topVisits: new Map(),
+    topVisitCount: 0,
+    attemptCount: 0,
+    serial: 0,
+    outbox: [],
+    waits: new Map(),
+    bufferedSignals: [],
+    deliveries: new Map(),
+    activeChildren: 0,
+    secrets: new Map(),
+    cache: new Map(),
+    toolCatalogs: new Map(),
+    ledger: [],
+    undone: [],
+  };
+  for (const [name, text] of Object.entries(variables)) state.variables.values.set(name, newValue(state, { text }));
+  return state;
+}

@@ -1,0 +1,96 @@
+import { parseList } from '../../language/items.js';
+import { humanApprovalSchema, humanInputSchema, secureInputSchema } from '../../schemas/steps/human.js';
+import { fail, passOn, succeed, TIMEOUT } from '../outcome.js';
+import { defineStep } from '../step-handler.js';
+import { ask, feedbackOf, firstFilled } from '../waits.js';
+
+const DEFAULT_APPROVAL_MS = 3_600_000;
+const traits = { ownsTimeout: true } as const;
+
+interface QuestionParams {
+  prompt?: string;
+  timeoutSeconds?: number;
+  timeoutMs?: number;
+  deliveryTarget?: string;
+  interaction?: string;
+}
+
+function questionFrom(
+  { prompt, timeoutSeconds, timeoutMs, deliveryTarget, interaction }: QuestionParams,
+  defaultPrompt: string,
+) {
+  const seconds = timeoutSeconds ?? (timeoutMs ? Math.ceil(timeoutMs / 1000) : undefined);
+  return {
+    prompt: prompt ?? defaultPrompt,
+    timeoutMs: seconds === undefined ? undefined : Math.max(1, seconds) * 1000,
+    deliveryTarget,
+    interaction,
+  };
+}
+
+export const humanInput = defineStep(
+  humanInputSchema,
+  async ({ params, input, effects }) => {
+    const { variable } = params;
+    const answer = await ask(effects, {
+      kind: 'human_input',
+      ...questionFrom(params, 'Please type an answer.'),
+      content: input,
+      variable,
+    });
+    if (answer && (answer.userInput || answer.approved !== false))
+      return succeed(answer.userInput ?? '', { assignTo: variable });
+    return params.onTimeout === 'fail' ? fail(TIMEOUT, 'Human input timed out', { output: input }) : passOn();
+  },
+  traits,
+);
+
+export const humanApproval = defineStep(
+  humanApprovalSchema,
+  async ({ params, input, effects }) => {
+    const { timeoutMs = DEFAULT_APPROVAL_MS, ...question } = questionFrom(params, 'Do you approve?');
+    const approvers = params.approvers === undefined ? undefined : parseList(params.approvers);
+    const answer = await ask(effects, { kind: 'human_approval', ...question, timeoutMs, content: input, approvers });
+
+    const approved = answer ? answer.approved === true : params.defaultDecision === 'approve';
+    const details = {
+      branchKey: String(approved),
+      annotations: { 'approval.by': answer?.by ?? '', 'approval.timed_out': String(!answer) },
+    };
+    if (approved) {
+      const edited = firstFilled(answer?.editedContent, answer?.userInput);
+      return edited === undefined ? passOn(details) : succeed(edited, details);
+    }
+    const feedback = feedbackOf(answer);
+    const output = feedback === undefined ? input : `[Previous content]\n${input}\n\n[User feedback]\n${feedback}`;
+    if (params.onReject !== 'fail') return succeed(output, details);
+    return fail(
+      'APPROVAL_REJECTED',
+      answer ? 'Human approval rejected' : 'Human approval rejected: nobody answered in time',
+      { ...details, output },
+    );
+  },
+  traits,
+);
+
+export const secureInput = defineStep(
+  secureInputSchema,
+  async ({ params, input, effects }) => {
+    const { variable, mask } = params;
+    const answer = await ask(effects, {
+      kind: 'secure_input',
+      ...questionFrom(params, 'Please type the secret.'),
+      variable,
+    });
+    if (!answer || (!answer.secretRef && answer.approved === false)) {
+      return params.onTimeout === 'fail' ? fail(TIMEOUT, 'Secure input timed out', { output: input }) : passOn();
+    }
+    if (!answer.secretRef && !params.allowEmpty) return fail('SECURE_INPUT_REQUIRED', 'Secure input is required');
+
+    effects.state.secrets.set(variable, answer.secretRef ?? '');
+    return succeed(mask, {
+      annotations: { 'secure.input': 'true', 'secure.variable': variable, 'secure.redacted_output': mask },
+    });
+  },
+  traits,
+);

@@ -1,0 +1,33 @@
+import { parseList } from '../../language/items.js';
+import { tryParseJson } from '../../language/json/parse.js';
+import type { JsonSchema } from '../../schemas/plan.js';
+import { llmCallSchema } from '../../schemas/steps/ai.js';
+import { converse } from '../agent/exchange.js';
+import { withPrefix } from '../agent/prompt.js';
+import { speakingRole, toolsInScope } from '../agent/role.js';
+import { approvalAnnotations } from '../agent/tool-use.js';
+import { invalidStep, StepError, succeed } from '../outcome.js';
+import { defineStep } from '../step-handler.js';
+
+export const llmCall = defineStep(llmCallSchema, async (context) => {
+  const { step, params, input, effects } = context;
+  // A sub-step's scope arrives among its parameters.
+  const narrowing = {
+    allowedTools: params.allowedTools === undefined ? step.allowedTools : parseList(params.allowedTools),
+    toolSets: params.toolSets === undefined ? step.toolSets : parseList(params.toolSets),
+  };
+  const tools = await toolsInScope(effects, speakingRole(context), narrowing);
+  const answer = await converse(context, {
+    text: withPrefix(params.prefix, input),
+    timeoutMs: params.timeoutMs,
+    tooling: { tools, approval: params },
+    outputSchema: params.outputSchema === undefined ? undefined : schemaFrom(params.outputSchema),
+  });
+  return succeed(answer, { annotations: approvalAnnotations(effects) });
+});
+
+function schemaFrom(text: string): JsonSchema {
+  if (tryParseJson(text)?.kind !== 'object')
+    throw new StepError(invalidStep('output_schema must be a JSON Schema object'));
+  return JSON.parse(text) as JsonSchema;
+}

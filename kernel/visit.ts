@@ -1,0 +1,56 @@
+import type { RetryPolicy } from '../schemas/plan.js';
+import { runAttempt } from './attempt.js';
+import type { Site } from './dispatch.js';
+import { cancelled, overLimit, TIMEOUT, type Failure, type Settled } from './outcome.js';
+import { emit } from './scope.js';
+import { newValue, type RunState, type Value, type Visit } from './state.js';
+
+const LONGEST_RETRY_DELAY_MS = 60_000;
+
+export const newVisit = (key: string, input: Value): Visit => ({ key, input, attemptNumber: 1 });
+
+export function settleFailure(state: RunState, failure: Failure): Settled {
+  return { ...failure, output: newValue(state, failure.output ?? { text: '' }) };
+}
+
+/** Runs a step under its `retry` policy. Every step, sub-step and compensation comes through here. */
+export async function runVisit(site: Site): Promise<Settled> {
+  const { step, scope, visit } = site;
+  const { run } = scope;
+  const stepId = scope.idPrefix + step.id;
+  for (;;) {
+    // An attempt under way is entered even when cancelled, so that it can close its waits and stop its children.
+    if (!visit.attempt) {
+      if (visit.retryAtMs !== undefined)
+        await run.host.until(scope.isCancelled, { atMs: visit.retryAtMs, label: `${stepId} (retry)` });
+      await run.host.pause();
+      const refusal = admit(site);
+      if (refusal) return settleFailure(run.state, refusal);
+    }
+    const settled = await runAttempt(site);
+    if (settled.ok || !step.retry || !mayRetry(site, step.retry, settled)) return settled;
+
+    const delayMs = retryDelayMs(step.retry, visit.attemptNumber);
+    visit.attemptNumber += 1;
+    visit.retryAtMs = run.host.now() + delayMs;
+    emit(run, { type: 'step.retrying', stepId, attempt: visit.attemptNumber, delayMs });
+  }
+}
+
+function admit({ scope }: Site): Failure | undefined {
+  const { state } = scope.run;
+  if (scope.isCancelled()) return cancelled();
+  const limit = state.start.limits.max_steps;
+  if (++state.attemptCount <= limit || scope.compensating) return undefined;
+  return { ...overLimit('the number of steps in this run', 'max_steps', limit), fatal: true };
+}
+
+function mayRetry({ scope, visit }: Site, retry: RetryPolicy, failure: Failure): boolean {
+  if (failure.uncertain || failure.final || failure.fatal) return false;
+  if (scope.compensating && failure.code === TIMEOUT) return false;
+  return visit.attemptNumber < retry.maxAttempts;
+}
+
+function retryDelayMs({ backoff, delayMs }: RetryPolicy, failures: number): number {
+  return Math.min(LONGEST_RETRY_DELAY_MS, backoff === 'exponential' ? delayMs * 2 ** (failures - 1) : delayMs);
+}

@@ -1,0 +1,29 @@
+import { ActivityCancellationType, scheduleActivity, type ActivityOptions } from '@temporalio/workflow';
+
+const HEARTBEAT_TIMEOUT = '4s';
+
+// Activities return failures as values, so Temporal retries only after losing a worker or the store.
+const retry = { initialInterval: '200ms', maximumInterval: '5s' } as const;
+
+/** A call enforces its own timeout. A missed heartbeat is what reveals a dead worker. */
+export function callOptions(summary: string, atMostOnce: boolean): ActivityOptions {
+  return {
+    summary,
+    startToCloseTimeout: '2 days',
+    heartbeatTimeout: HEARTBEAT_TIMEOUT,
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+    retry: atMostOnce ? { maximumAttempts: 1 } : retry,
+  };
+}
+
+/** An idempotent write to the store, tried until it succeeds. */
+export function bookkeep<Reply = void>(
+  name: 'record' | 'finish' | 'nextLeaseGeneration',
+  request: unknown,
+): Promise<Reply> {
+  return scheduleActivity<Reply>(name, [request], {
+    startToCloseTimeout: '10m',
+    heartbeatTimeout: HEARTBEAT_TIMEOUT,
+    retry,
+  });
+}

@@ -1,0 +1,74 @@
+import { ApplicationFailure, CancellationScope, continueAsNew, defineSignal, setHandler } from '@temporalio/workflow';
+import { stateFrom } from '../kernel/entry.js';
+import { receiveDelivery, receiveResume, receiveSignal, receiveStop } from '../kernel/inbox.js';
+import { finalState, interpret, openRun } from '../kernel/interpreter.js';
+import type { Run } from '../kernel/scope.js';
+import type { FinishRequest } from '../schemas/calls.js';
+import { pack } from '../schemas/packed.js';
+import type { RunArguments, RunOutcome } from '../schemas/run.js';
+import { DELIVER_SIGNAL } from '../schemas/signals.js';
+import { bookkeep } from './activities.js';
+import { TemporalHost } from './temporal-host.js';
+import { shownStatus, showStatus } from './visibility.js';
+
+const SNAPSHOT_CHARACTERS_PER_UNIT_OF_WORK = 1024;
+
+const RECEIVERS = {
+  resume: receiveResume,
+  signal: receiveSignal,
+  stop: receiveStop,
+  [DELIVER_SIGNAL]: receiveDelivery,
+};
+
+/** One run of a Fermata workflow. It fails in Temporal if the run fails, and is cancelled if it was asked to be. */
+export async function run(args: RunArguments): Promise<RunOutcome> {
+  const state = stateFrom(args);
+  const host = new TemporalHost(
+    state,
+    args.kind === 'continue' ? args.snapshot.length / SNAPSHOT_CHARACTERS_PER_UNIT_OF_WORK : 0,
+  );
+  const kernel = openRun(state, host);
+  for (const [name, receive] of Object.entries(RECEIVERS))
+    setHandler(defineSignal<[unknown]>(name), (body) => receive(kernel, body));
+
+  let cancellation: Error | undefined;
+  CancellationScope.current().cancelRequested.catch((failure: Error) => {
+    cancellation = failure;
+    receiveStop(kernel, { reason: 'cancelled in Temporal' });
+  });
+
+  // The kernel aborts its own calls when it is stopped, and must still be able to record that it was.
+  const outcome = await CancellationScope.nonCancellable(async () => {
+    const ending = await drive(kernel, host);
+    showStatus(ending.status);
+    const request: FinishRequest = {
+      runId: state.start.run.runId,
+      events: pack(state.outbox),
+      outcome: ending,
+      final: finalState(state),
+    };
+    await bookkeep('finish', request);
+    return ending;
+  });
+  if (outcome.error) throw ApplicationFailure.nonRetryable(outcome.error.message.slice(0, 2000), outcome.error.code);
+  if (cancellation && outcome.status === 'stopped') throw cancellation;
+  return outcome;
+}
+
+/** Does whatever is due each time the steps come to rest, until they end or the run continues as new. */
+async function drive(kernel: Run, host: TemporalHost): Promise<RunOutcome> {
+  const { state } = kernel;
+  let outcome: RunOutcome | undefined;
+  void interpret(kernel).then((ending) => (outcome = ending));
+
+  const status = () => (state.waits.size > 0 ? 'waiting' : 'running');
+  const isStatusStale = () => (shownStatus() ?? status()) !== status();
+  const mayLeave = () => host.isIdle && (outcome !== undefined || host.isDraining);
+  for (;;) {
+    await host.waiters.runUntilAtRest(() => mayLeave() || (!outcome && (host.shouldRecord || isStatusStale())));
+    if (outcome) return outcome;
+    showStatus(status());
+    if (host.shouldRecord) void host.record();
+    else if (mayLeave()) await continueAsNew<typeof run>({ kind: 'continue', snapshot: pack(state) });
+  }
+}
