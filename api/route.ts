@@ -48,5 +48,5 @@ export type Route<Path extends string = string, Query = unknown, Body = unknown>
 export function defineRoute<Path extends string, Query = undefined, Body = undefined>(
   route: Route<Path, Query, Body>,
 ): Route {
-  return route as Route;
+  return route;
 }

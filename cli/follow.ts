@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunOperations } from '../client/run-operations.js';
 import { Refusal } from '../schemas/refusal.js';
 import { hasEnded, type Pending, type RunView } from '../schemas/run-view.js';
 import { commandLine } from './answer-commands.js';
@@ -7,85 +9,82 @@ import { reportOutcome } from './outcome.js';
 import type { Session } from './session.js';
 import { hasTerminal, printError } from './terminal/output.js';
 import { showProgress, type Progress } from './terminal/progress.js';
-import { answersTaken, waitsEnded } from './waits.js';
+import { waitEnded } from './waits.js';
 
 interface FollowOptions {
   /** Ctrl-C stops a run that this command started, and only leaves any other. */
   onInterrupt: 'stop' | 'leave';
+  interrupted?: Promise<NodeJS.Signals>;
   /** Progress before this time is not shown. */
   sinceMs?: number;
 }
 
 /** Follows a run until it ends, or waits with no terminal to ask on. Reports it, and gives the exit code. */
-export async function followRun(session: Session, runId: string, { onInterrupt, sinceMs }: FollowOptions) {
+export async function followRun(
+  session: Session,
+  runId: string,
+  { onInterrupt, interrupted = interruption(), sinceMs }: FollowOptions,
+) {
   const { runs, options } = session;
   const leaving = new AbortController();
   const progress = showProgress(runs, runId, { enabled: process.stderr.isTTY, sinceMs });
-  try {
-    const result = await Promise.race([attend(session, runId, progress, leaving.signal), interruption()]);
+  const result = await Promise.race([attend(runs, runId, progress, leaving.signal), interrupted]).finally(() => {
     leaving.abort();
-    if (typeof result !== 'string') {
-      await progress.catchUp(result);
-      progress.close();
-      return reportOutcome(result, options);
-    }
     progress.close();
-    if (result === 'SIGINT' && onInterrupt === 'stop') await stopRun(session, runId);
-    else printError(`The run is kept. To follow it again:\n  ${commandLine(options, 'watch', [runId])}`);
-    return EXIT.interrupted;
-  } finally {
-    progress.close();
-  }
+  });
+  if (typeof result !== 'string') return reportOutcome(result, options);
+  if (result === 'SIGINT' && onInterrupt === 'stop') await stopRun(session, runId);
+  else printError(`The run is kept. To follow it again:\n  ${commandLine(options, 'watch', [runId])}`);
+  return EXIT.interrupted;
 }
 
-async function attend({ runs }: Session, runId: string, progress: Progress, signal: AbortSignal) {
+async function attend(runs: RunOperations, runId: string, progress: Progress, signal: AbortSignal) {
   for (;;) {
     const run = await runs.get(runId, { waitSeconds: 60, signal });
-    if (hasEnded(run.status)) return run;
-    const [wait] = run.pending;
-    if (!wait) continue;
-    if (!hasTerminal()) return run;
+    signal.throwIfAborted();
+    if (run.status === 'running') continue;
     await progress.catchUp(run);
-    const outcome = await progress.whilePaused(() => askInPlace(runs, run, wait, signal));
-    if (outcome === 'cancelled') return 'SIGINT';
-    if (outcome === 'answered') await answersTaken(runs, runId, [wait]);
+    const [wait] = run.pending;
+    if (!wait || !hasTerminal()) return run;
+    // A prompt reads the keyboard raw, so Ctrl-C arrives there and not as a signal.
+    if ((await progress.whilePaused(() => askInPlace(runs, wait, signal))) === 'cancelled') return 'SIGINT';
   }
 }
 
-async function askInPlace(runs: Session['runs'], run: RunView, wait: Pending, signal: AbortSignal) {
+async function askInPlace(runs: RunOperations, wait: Pending, signal: AbortSignal): Promise<'cancelled' | 'over'> {
   const { ask } = await import('./terminal/prompts.js');
   const moot = new AbortController();
   const prompting = AbortSignal.any([signal, moot.signal]);
   // If the engine is lost meanwhile, the prompt goes too, and the next read of the run says why.
-  void waitsEnded(runs, run.runId, [wait], prompting)
-    .catch(() => {})
-    .then(() => moot.abort());
+  const dropPrompt = () => moot.abort();
+  waitEnded(runs, wait, prompting).then(dropPrompt, dropPrompt);
   try {
     const send = await ask(wait, prompting);
     signal.throwIfAborted();
-    if (!send && !moot.signal.aborted) return 'cancelled';
-    if (!send) printError(`${wait.stepId} no longer waits: it was answered elsewhere, or its time ran out.`);
-    await send?.(runs);
-    return 'answered';
-  } catch (error) {
-    if (!(error instanceof Refusal) || !['conflict', 'invalid'].includes(error.kind)) throw error;
-    printError(error.message);
-    return 'refused';
+    if (send) await send(runs).catch(unlessOvertaken);
+    else if (moot.signal.aborted) printError(`${wait.stepId} was answered elsewhere, or no longer waits.`);
+    else return 'cancelled';
   } finally {
-    moot.abort();
+    dropPrompt();
   }
+  return 'over';
 }
 
 async function stopRun({ runs, options }: Session, runId: string): Promise<void> {
   printError('Stopping the run. Press Ctrl-C again to leave at once.');
-  if (!hasEnded((await runs.get(runId)).status)) await runs.stop(runId, { reason: 'Interrupted with Ctrl-C' });
+  await runs.stop(runId, { reason: 'Interrupted with Ctrl-C' }).catch(unlessOvertaken);
   reportOutcome(await runEnded(runs, runId), options);
 }
 
-export async function runEnded(runs: Session['runs'], runId: string): Promise<RunView> {
+export async function runEnded(runs: RunOperations, runId: string): Promise<RunView> {
   for (;;) {
     const run = await runs.get(runId, { waitSeconds: 60 });
     if (hasEnded(run.status)) return run;
-    await answersTaken(runs, runId, run.pending);
+    await sleep(250);
   }
+}
+
+/** The run may have ended by itself just now. */
+function unlessOvertaken(error: unknown): void {
+  if (!(error instanceof Refusal && error.kind === 'conflict')) throw error;
 }

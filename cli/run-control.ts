@@ -4,18 +4,16 @@ import { formatWaits } from './answer-commands.js';
 import type { CommonOptions } from './options.js';
 import { withSession, type Session } from './session.js';
 import { printError, printJson } from './terminal/output.js';
-import { answersTaken, matchingWaits, sendAnswer, type Answer } from './waits.js';
+import { matchingWaits, sendAnswer, type Answer } from './waits.js';
 
 /** Reports what a command did. An engine of its own would end with it, so then it follows the run as far as it goes. */
-export async function carryOn(session: Session, run: RunView, done: string, answered: Pending[] = []): Promise<void> {
+export async function carryOn(session: Session, run: RunView, done: string): Promise<void> {
   printError(done);
   if (session.ownsEngine) {
     const { followRun } = await import('./follow.js');
     const rootRunId = run.lineage.subWorkflow.rootRunId ?? run.runId;
-    await answersTaken(session.runs, rootRunId, answered);
     process.exitCode = await followRun(session, rootRunId, { onInterrupt: 'leave', sinceMs: performance.timeOrigin });
   } else if (session.options.json) {
-    await answersTaken(session.runs, run.runId, answered);
     printJson(await session.runs.get(run.runId));
   }
 }
@@ -33,7 +31,7 @@ export function answerWait(options: CommonOptions, runId: string, { kinds, step,
     const run = await session.runs.get(runId);
     const wait = onlyWait(run, matchingWaits(run, kinds, step), options);
     await sendAnswer(session.runs, wait, answer);
-    await carryOn(session, run, `${done} ${wait.stepId}.`, [wait]);
+    await carryOn(session, run, `${done} ${wait.stepId}.`);
   });
 }
 

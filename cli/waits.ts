@@ -5,6 +5,8 @@ import type { ResumeBody } from '../schemas/signals.js';
 
 export type Answer = Pick<ResumeBody, 'approved' | 'userInput' | 'editedContent' | 'feedback'>;
 
+const POLL_MS = 500;
+
 export const APPROVALS: Pending['kind'][] = ['human_approval', 'tool_approval'];
 export const QUESTIONS: Pending['kind'][] = ['human_input', 'secure_input'];
 
@@ -39,21 +41,8 @@ export function sendAnswer(runs: RunOperations, wait: Pending, answer: Answer): 
   return runs.resume(runId, { stepId, waitId, toolApproval, ...answer });
 }
 
-/** Resolves once the run lists none of these waits. */
-export async function waitsEnded(runs: RunOperations, runId: string, waits: Pending[], signal: AbortSignal) {
-  const keyOf = (wait: Pending) => `${wait.runId} ${wait.waitId}`;
-  const keys = new Set(waits.map(keyOf));
-  for (let delayMs = 25; ; delayMs = Math.min(delayMs * 2, 500)) {
-    const { pending } = await runs.get(runId, { signal });
-    if (!pending.some((wait) => keys.has(keyOf(wait)))) return;
-    await sleep(delayMs, undefined, { signal });
-  }
-}
-
-/** An answer is accepted before the run acts on it. One that the run rejects leaves its wait open, hence the bound. */
-export async function answersTaken(runs: RunOperations, runId: string, waits: Pending[]): Promise<void> {
-  const patience = AbortSignal.timeout(15_000);
-  await waitsEnded(runs, runId, waits, patience).catch((error: unknown) => {
-    if (!patience.aborted) throw error;
-  });
+export async function waitEnded(runs: RunOperations, { runId, waitId }: Pending, signal: AbortSignal): Promise<void> {
+  const isOpen = ({ pending }: RunView) => pending.some((wait) => wait.runId === runId && wait.waitId === waitId);
+  do await sleep(POLL_MS, undefined, { signal });
+  while (isOpen(await runs.get(runId, { signal })));
 }

@@ -7,7 +7,7 @@ import type { Issue } from '../schemas/issue.js';
 import { Refusal } from '../schemas/refusal.js';
 import { readTextFile, unreadable } from './text-file.js';
 
-interface WorkflowFile {
+export interface WorkflowFile {
   path: string;
   source: string;
   issues: Issue[];
@@ -30,8 +30,10 @@ export async function checkWorkflowFiles(paths: string[], config: Config): Promi
   return [...files.values()];
 }
 
-export async function checkWorkflowFile(path: string, config: Config): Promise<WorkflowFile> {
-  return checkFile(path, config, await pluginStepTypes(config));
+export async function readValidWorkflow(path: string, config: Config): Promise<string> {
+  const file = await checkFile(path, config, await pluginStepTypes(config));
+  requireValid([file]);
+  return file.source;
 }
 
 const pluginStepTypes = async (config: Config) => [...(await loadPlugins(config)).stepTypes.keys()];
@@ -77,12 +79,10 @@ async function filesUnder(folder: string): Promise<string[]> {
   return found.flat();
 }
 
-/** The files' texts, if none has an error. */
-export function validSources(files: WorkflowFile[]): string[] {
+export function requireValid(files: WorkflowFile[]): void {
   const issues = files.flatMap((file) => file.issues);
   if (issues.some(({ severity }) => severity === 'error'))
     throw new Refusal('invalid', 'INVALID_WORKFLOW_YAML', 'The workflow is not valid, so no run was started.', {
       issues,
     });
-  return files.map(({ source }) => source);
 }

@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import type { StartBody } from '../../schemas/api.js';
 import type { Config } from '../../schemas/config.js';
 import { Refusal } from '../../schemas/refusal.js';
 import { addInputOptions, readInput, type InputOptions } from '../input.js';
+import { interruption } from '../interrupts.js';
 import { configOf, examples, optionsOf, repeated } from '../options.js';
 import { withSession } from '../session.js';
 import { formatIssue } from '../terminal/issues.js';
 import { printStyled } from '../terminal/output.js';
+import type { WorkflowFile } from '../workflow-files.js';
 
 export function addRun(program: Command): void {
   const command = program.command('run').description('run a workflow to its end');
@@ -26,22 +27,28 @@ export function addRun(program: Command): void {
     .action(async (target: string) => {
       const options = optionsOf<InputOptions & { with?: string[] }>(command);
       const config = await configOf(options);
-      const definition = await definitionOf(target, options.with ?? [], config);
+      const files = await filesOf(target, options.with ?? [], config);
+      const definition = files ? { workflowYamls: files.map(({ source }) => source) } : { workflow: target };
       const input = await readInput(options, config.limits);
       const { followRun } = await import('../follow.js');
       process.exitCode = await withSession(options, { worker: true, config }, async (session) => {
-        const { runId } = await session.runs.start({ ...definition, input });
-        return followRun(session, runId, { onInterrupt: 'stop' });
+        // Before the start, or an early Ctrl-C would leave the run going.
+        const interrupted = interruption();
+        const { runId } = await session.runs.start({ ...definition, input }).catch((error: unknown) => {
+          throw withFileNames(error, files);
+        });
+        return followRun(session, runId, { onInterrupt: 'stop', interrupted });
       });
     });
 }
 
-async function definitionOf(target: string, children: string[], config: Config): Promise<StartBody> {
-  const { checkWorkflowFiles, isFolder, validSources } = await import('../workflow-files.js');
+/** The checked files to send, or nothing if `target` is a name. */
+async function filesOf(target: string, children: string[], config: Config): Promise<WorkflowFile[] | undefined> {
+  const { checkWorkflowFiles, isFolder, requireValid } = await import('../workflow-files.js');
   const folder = await isFolder(target);
   const isPath = /^-$|[/\\]|\.(ya?ml|json)$/i.test(target) || (existsSync(target) && !folder);
   if (!isPath) {
-    if (children.length === 0) return { workflow: target };
+    if (children.length === 0) return undefined;
     throw new Refusal(
       'invalid',
       'INVALID_USAGE',
@@ -51,8 +58,21 @@ async function definitionOf(target: string, children: string[], config: Config):
   if (folder)
     throw new Refusal('invalid', 'INVALID_USAGE', `${target} is a folder. Name one file, and add others by --with.`);
   const files = await checkWorkflowFiles([target, ...children], config);
-  const workflowYamls = validSources(files);
+  requireValid(files);
   if (process.stderr.isTTY)
     for (const warning of files.flatMap(({ issues }) => issues)) printStyled(formatIssue(warning));
-  return { workflowYamls };
+  return files;
+}
+
+/** The engine knows the files only by their places in the request. */
+function withFileNames(error: unknown, files: WorkflowFile[] = []): unknown {
+  if (!(error instanceof Refusal)) return error;
+  const named = (text: string) =>
+    text.replace(/workflowYamls\[(\d+)\]/g, (place, index: string) => files[Number(index)]?.path ?? place);
+  const issues = error.issues?.map((issue) => ({
+    ...issue,
+    path: issue.path && named(issue.path),
+    message: named(issue.message),
+  }));
+  return new Refusal(error.kind, error.code, named(error.message), { issues, details: error.details });
 }

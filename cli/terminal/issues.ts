@@ -24,7 +24,8 @@ function excerptLines({ excerpt, line, column }: Issue, paint: (text: string) =>
   if (excerpt === undefined) return [];
   const gutter = (label: string) => colors.dim(`  ${label.padStart(String(line ?? '').length)} | `);
   const shown = gutter(String(line ?? '')) + printable(excerpt);
-  if (column === undefined || column > excerpt.length + 1) return [shown];
+  // The column does not count from the start of an excerpt that was cut from a long line.
+  if (column === undefined || excerpt.startsWith('...')) return [shown];
   return [shown, gutter('') + blankOut(excerpt.slice(0, column - 1)) + paint('^')];
 }
 

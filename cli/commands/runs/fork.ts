@@ -30,10 +30,8 @@ export function addFork(runs: Command): void {
     .action(async (runId: string) => {
       const options = optionsOf<ForkOptions>(command);
       const config = await configOf(options);
-      const { checkWorkflowFile, validSources } = await import('../../workflow-files.js');
-      const [workflowYaml] = validSources(
-        options.file === undefined ? [] : [await checkWorkflowFile(options.file, config)],
-      );
+      const { readValidWorkflow } = await import('../../workflow-files.js');
+      const workflowYaml = options.file === undefined ? undefined : await readValidWorkflow(options.file, config);
       const input = await readInput(options, config.limits);
       const body = {
         startAtStepId: options.from,

@@ -23,7 +23,7 @@ export function addSignal(runs: Command): void {
         const early = step !== undefined && fitting.length === 0;
         const target = early ? { runId, stepId: step } : onlyWait(run, fitting, options);
         await session.runs.signal(target.runId, { signalName, stepId: target.stepId, payload });
-        await carryOn(session, run, `Sent ${signalName} to ${target.stepId}.`, fitting);
+        await carryOn(session, run, `Sent ${signalName} to ${target.stepId}.`);
       });
     });
 }
