@@ -3,7 +3,6 @@ import type { ConnectorAuth } from '../../schemas/connectors.js';
 import type { CallContext } from '../call-context.js';
 import { isReference, readCredential } from '../credentials.js';
 import { parseObject } from '../tools/arguments.js';
-import { refusal } from '../tools/failure.js';
 import { notAllowed } from './connector.js';
 import { exchange } from './http-exchange.js';
 import { isSuccess, statusFailure } from './http-status.js';
@@ -33,10 +32,9 @@ export class ConfiguredHeaders {
     if (auth?.type === 'secret_ref_header') {
       const name = auth.headerName.toLowerCase();
       if (headers.has(name)) throw notAllowed(`the connector sets the header '${auth.headerName}' twice`);
-      if (!isReference(auth.secretRef)) {
-        throw refusal('CREDENTIAL_MISSING', "write the connector's `secretRef` as env:NAME or file:PATH");
-      }
-      headers.set(name, auth.headerValuePrefix + (await readCredential(auth.secretRef, baseDir)));
+      // A bare `secretRef` is a secret's name, never the secret.
+      const reference = isReference(auth.secretRef) ? auth.secretRef : `env:${auth.secretRef}`;
+      headers.set(name, auth.headerValuePrefix + (await readCredential(reference, baseDir)));
     } else if (auth && !headers.has('authorization')) {
       const token = await this.#currentToken(auth, context);
       context.masker.add(token);
@@ -45,7 +43,7 @@ export class ConfiguredHeaders {
     return headers;
   }
 
-  /** After a 401, so that the next attempt does not send a revoked token again. */
+  /** After a refusal, so that the next attempt does not send a revoked token again. */
   forgetToken(): void {
     this.#token = undefined;
   }

@@ -74,6 +74,8 @@ export function openConnectors(config: Config, store: Pick<Store, 'secrets'>, pl
       return { output, annotations: summary(false) };
     } catch (cause) {
       const failure = failureOf(cause, { code: 'CONNECTOR_FAILED' });
+      // The callee has done its work, and only the reply is lost.
+      if (failure.code === 'VALUE_TOO_LARGE' && isSent) failure.uncertain = true;
       throw new CallError(
         { ...failure, retries: entry.retry, annotations: summary(failure.code === 'TIMEOUT') },
         { cause },

@@ -1,4 +1,4 @@
-import { access } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
 import { parse, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
@@ -83,9 +83,9 @@ export async function loadPlugins(config: Pick<Config, 'plugins' | 'baseDir' | '
 
 async function importPlugin(path: string, baseDir: string): Promise<Plugin> {
   const file = resolve(baseDir, path);
+  if (!existsSync(file)) throw refusal(path, `there is no file ${file}`);
   let exported: unknown;
   try {
-    await access(file);
     exported = ((await import(pathToFileURL(file).href)) as { default?: unknown }).default;
   } catch (error) {
     throw refusal(path, `cannot be loaded: ${messageOf(error)}`, error);

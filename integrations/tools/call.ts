@@ -30,8 +30,8 @@ export function callTool(
     const text = await tool.run(args, context).catch((error: unknown) => {
       throw new CallError(failureOfTool(tool, error), { cause: error });
     });
-    if (Buffer.byteLength(text) > maxBytes) throw tooLarge('the result', maxBytes);
-    return { text };
+    if (Buffer.byteLength(text) <= maxBytes) return { text };
+    throw new CallError({ ...tooLarge('the result', maxBytes).failure, ...(mayHaveActed && { uncertain: true }) });
   });
 }
 
