@@ -57,7 +57,7 @@ export const ISSUE_CODES = {
   dollar_value: warning("Write '${name}' to read a variable."),
   braces_outside_template: warning("Write '${name}' to read a variable."),
   expression_in_template: warning("Hand the value in through the step's 'input', and read it from 'data'."),
-  unescaped_json: warning("Wrap it in json(...), or write the value as a YAML map."),
+  unescaped_json: warning('Wrap it in json(...), or write the value as a YAML map.'),
   implicit_parallel: warning("Set 'sub_step_type', or give the step 'children'."),
   vote_on_success: warning("Set 'label_source: output' to count answers such as 'approve' and 'reject'."),
   race_side_effects: warning('Race only steps that are safe to abandon, and act on the winner afterwards.'),

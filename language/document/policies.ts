@@ -20,12 +20,12 @@ export function clamp(value: number, [min, max]: readonly [number, number], plac
   return clamped;
 }
 
-/** One of `choices`, in any case. Anything else counts as the first. */
+/** One of `choices`, in any case. For anything else, a warning and the first. */
 export function choose<T extends string>(text: string | undefined, choices: [T, ...T[]], place: Place, report: Report) {
   const chosen = choices.find((choice) => choice === text?.toLowerCase());
   if (text && chosen === undefined) {
     const hint = report.suggest(text, choices) ?? `Write ${choices.join(' or ')}.`;
-    report.add('ignored_value', place, `${excerpt(text)} is not known here, and counts as '${choices[0]}'`, hint);
+    report.add('ignored_value', place, `'${place.field}' has no value ${excerpt(text)}`, hint);
   }
   return chosen ?? choices[0];
 }

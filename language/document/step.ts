@@ -121,7 +121,8 @@ function otherRoutes({ next, onError }: PlanStep, use: Use, owner: Owner): Route
     routes.push({ kind: 'fallback', target: onError.step, place: placeOf(owner, 'on_error', key) });
   }
   const { onFail, branchTarget } = guardSchema.parameters;
-  const jump = use.schema === guardSchema && (literal(use, onFail) ?? 'branch') === 'branch' && written(use, branchTarget);
+  const jump =
+    use.schema === guardSchema && (literal(use, onFail) ?? 'branch') === 'branch' && written(use, branchTarget);
   if (jump) routes.push({ kind: 'guard', target: jump.text.trim(), place: jump.place });
   return routes;
 }

@@ -42,7 +42,9 @@ export function nodeAt(node: YamlNode | undefined, ...path: PropertyKey[]): Yaml
 
 export function scalarsOf(node: YamlNode): ScalarNode[] {
   if (node.kind === 'scalar') return [node];
-  return (node.kind === 'list' ? node.items : Array.from(node.entries.values(), (entry) => entry.node)).flatMap(scalarsOf);
+  return (node.kind === 'list' ? node.items : Array.from(node.entries.values(), (entry) => entry.node)).flatMap(
+    scalarsOf,
+  );
 }
 
 /** Plain data, with each scalar as `read` gives it. A key whose value is read as undefined is left out. */

@@ -21,7 +21,11 @@ export function readWorkflow(root: MapNode, loading: Loading): Draft {
     report.add('no_steps', placeOf(owner, 'steps'), 'The workflow has no steps');
   }
   if (fields.configuration?.closed_world_mode) {
-    report.add('ignored_key', placeOf(owner, 'configuration', 'closed_world_mode'), "'closed_world_mode' has no effect");
+    report.add(
+      'ignored_key',
+      placeOf(owner, 'configuration', 'closed_world_mode'),
+      "'closed_world_mode' has no effect",
+    );
   }
 
   const topLevel = mapsUnder(root, 'steps', report).map((node) => readStep(node, loading));

@@ -1,5 +1,47 @@
 import type { Draft } from '../draft.js';
+import { checkBranches, checkConditions } from './branches.js';
+import { checkCompensations } from './compensations.js';
+import { checkConnectors } from './connectors.js';
+import { checkFanOuts } from './fan-outs.js';
+import { checkFallThrough, checkReachability } from './flow.js';
+import { checkGuards } from './guards.js';
+import { checkLeases } from './leases.js';
+import { checkLoops } from './loops.js';
+import { checkNotices } from './notices.js';
+import { checkParameters } from './parameters.js';
+import { checkReplacedInput } from './replaced-input.js';
+import { checkRoles, checkTools } from './roles.js';
 import { checkIds, checkRoutes } from './routes.js';
+import { checkTexts } from './texts.js';
+import { checkTransforms } from './transforms.js';
+import { checkValueLifecycles } from './value-lifecycles.js';
+import { checkVariables } from './variables.js';
+import { checkVotes } from './votes.js';
+import { checkWorkflowCalls } from './workflow-calls.js';
 
 /** Each looks at a whole draft, which may be incomplete, and changes nothing but its report. */
-export const CHECKS: readonly ((draft: Draft) => void)[] = [checkIds, checkRoutes];
+export const CHECKS: readonly ((draft: Draft) => void)[] = [
+  checkIds,
+  checkRoutes,
+  checkBranches,
+  checkConditions,
+  checkReachability,
+  checkFallThrough,
+  checkCompensations,
+  checkValueLifecycles,
+  checkRoles,
+  checkTools,
+  checkParameters,
+  checkTexts,
+  checkVariables,
+  checkReplacedInput,
+  checkTransforms,
+  checkGuards,
+  checkLoops,
+  checkFanOuts,
+  checkVotes,
+  checkWorkflowCalls,
+  checkNotices,
+  checkLeases,
+  checkConnectors,
+];

@@ -40,7 +40,12 @@ function checkRoute({ kind, target, place }: Route, from: DraftStep, { stepsById
   } else if (from.parent && !liesWithin(to, from.parent)) {
     report.add('route_leaves_body', place, `${name} is outside the body of ${excerpt(from.parent.step.id)}`);
   } else if (kind === 'branch') {
-    report.add('unknown_step', place, `A branch cannot enter the body that holds ${name}`, 'Name the step that holds it.');
+    report.add(
+      'unknown_step',
+      place,
+      `A branch cannot enter the body that holds ${name}`,
+      'Name the step that holds it.',
+    );
   } else {
     const outcome = kind === 'next' ? `ends the ${from.parent ? 'body' : 'run'}` : 'fails';
     report.add('route_into_body', place, `${name} is a child of another step, so going there ${outcome}`);
