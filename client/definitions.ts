@@ -14,19 +14,47 @@ export type Bundle = [Plan, ...Plan[]];
 
 export const nameKey = (name: string) => name.trim().toLowerCase();
 
+interface Document {
+  path: string;
+  yaml: string;
+}
+
 export async function requestedBundle(services: Services, caller: Caller, body: StartBody): Promise<Bundle> {
   const { workflow, workflowYaml, workflowYamls = [] } = body;
   if (workflow !== undefined) return requireWorkflow(services, caller, workflow);
-  if (workflowYaml !== undefined) return loadBundle(services, [{ path: 'workflowYaml', yaml: workflowYaml }]);
-  return loadBundle(
+  if (workflowYaml !== undefined) return loadSent(services, caller, [{ path: 'workflowYaml', yaml: workflowYaml }]);
+  return loadSent(
     services,
+    caller,
     workflowYamls.map((yaml, index) => ({ path: `workflowYamls[${index}]`, yaml })),
   );
 }
 
+/** Loads documents that may call each other, the `pinned` workflows and the catalog's. */
+export async function loadSent(
+  services: Services,
+  caller: Caller,
+  documents: Document[],
+  pinned: Plan[] = [],
+): Promise<Bundle> {
+  const bundle: Bundle = [...loadBundle(services, documents), ...pinned];
+  const called = bundle.flatMap(calledWorkflows);
+  if (called.length === 0) return bundle;
+  const names = await knownNames(services, caller, bundle);
+  const keys = new Set(names.map(nameKey));
+  const found = called.filter((name) => keys.has(nameKey(name)));
+  // Only now is it known which calls are wrong, and loading again gives their positions.
+  if (found.length < called.length) loadBundle(services, documents, [...names, ...found]);
+  return bundle;
+}
+
+async function knownNames({ store }: Services, caller: Caller, bundled: Plan[]): Promise<string[]> {
+  return [...bundled.map(({ name }) => name), ...(await store.catalog.names(caller)), ...BUILTIN_WORKFLOWS.keys()];
+}
+
 /** Reports the errors of all the documents at once. */
-export function loadBundle({ config, plugins }: Services, documents: { path: string; yaml: string }[]): Bundle {
-  const options = { limits: config.limits, extraStepTypes: [...plugins.stepTypes.keys()] };
+function loadBundle({ config, plugins }: Services, documents: Document[], knownWorkflows?: string[]): Bundle {
+  const options = { limits: config.limits, extraStepTypes: [...plugins.stepTypes.keys()], knownWorkflows };
   const plans = new Map<string, { plan: Plan; yaml: string; path: string }>();
   const issues = documents.flatMap(({ path, yaml }): Issue[] => {
     const { plan, issues } = loadWorkflow(yaml, { ...options, path });
@@ -47,44 +75,33 @@ export function loadBundle({ config, plugins }: Services, documents: { path: str
 }
 
 /** Looks in the caller's private world, then the commons, then among the built-in workflows. */
-async function findWorkflow(services: Services, caller: Caller, name: string): Promise<Bundle | undefined> {
-  const revision = await services.store.catalog.resolve(caller, name);
-  if (revision) return [revision.plan, ...revision.children.map(({ plan }) => plan)];
-  const yaml = BUILTIN_WORKFLOWS.get(nameKey(name));
-  return yaml === undefined ? undefined : loadBundle(services, [{ path: name, yaml }]);
-}
-
 export async function requireWorkflow(
   services: Services,
   caller: Caller,
   name: string,
   bundled: Plan[] = [],
 ): Promise<Bundle> {
-  const found = await findWorkflow(services, caller, name);
-  if (found) return found;
-  const names = [
-    ...bundled.map((plan) => plan.name),
-    ...(await services.store.catalog.names(caller)),
-    ...BUILTIN_WORKFLOWS.keys(),
-  ];
-  const hint = didYouMean(name, names) ?? 'Publish it, or send it along with the run (`--with`, or `workflowYamls`).';
+  const revision = await services.store.catalog.resolve(caller, name);
+  if (revision) return [revision.plan, ...revision.children.map(({ plan }) => plan)];
+  const yaml = BUILTIN_WORKFLOWS.get(nameKey(name));
+  if (yaml !== undefined) return loadBundle(services, [{ path: name, yaml }]);
+  const hint =
+    didYouMean(name, await knownNames(services, caller, bundled)) ??
+    'Send it along with the run (`--with`, or `workflowYamls`).';
   throw new Refusal('not_found', 'WORKFLOW_NOT_FOUND', `There is no workflow '${name}'. ${hint}`);
 }
 
-/**
- * Adds what the bundle calls from the catalog, and what that calls, so that publishing never changes a run in flight.
- * A name that is nowhere is left to fail its step, whose `on_error` may expect that.
- */
+/** Adds what the bundle calls from the catalog, and what that calls, so that publishing never changes a run in flight. */
 export async function withCalledWorkflows(services: Services, caller: Caller, bundle: Bundle): Promise<Plan[]> {
   const plans = new Map<string, Plan>();
-  const add = (found: Plan[] = []) => {
+  const add = (found: Plan[]) => {
     for (const plan of found) if (!plans.has(nameKey(plan.name))) plans.set(nameKey(plan.name), plan);
   };
   add(bundle);
   // A Map's iterator also reaches the entries added on the way.
   for (const plan of plans.values()) {
     for (const name of calledWorkflows(plan)) {
-      if (!plans.has(nameKey(name))) add(await findWorkflow(services, caller, name));
+      if (!plans.has(nameKey(name))) add(await requireWorkflow(services, caller, name, bundle));
     }
   }
   return [...plans.values()];

@@ -5,7 +5,7 @@ import type { Caller, FinalState } from '../schemas/run.js';
 import { didYouMean } from '../schemas/suggest.js';
 import type { RunRecord } from '../store/run-record.js';
 import { checkInput, checkSize, contentOf } from './admission.js';
-import { loadBundle } from './definitions.js';
+import { type Bundle, loadSent } from './definitions.js';
 import type { Services } from './services.js';
 import { type RunOrder, startRun } from './start.js';
 
@@ -24,7 +24,12 @@ export async function forkRun(
   const { modelOverride, maxToolRoundsOverride, ...start } = await runs.startOf(sourceRunId);
   const final = await runs.document(sourceRunId, 'final');
   const { workflowYaml: yaml, variableOverrides = {} } = body;
-  const [plan] = yaml === undefined ? [start.plan] : loadBundle(services, [{ path: 'workflowYaml', yaml }]);
+  const pinned = (await runs.document(identity.ancestors[0] ?? sourceRunId, 'bundle')) ?? [];
+  const bundle: Bundle =
+    yaml === undefined
+      ? [start.plan, ...pinned]
+      : await loadSent(services, caller, [{ path: 'workflowYaml', yaml }], pinned);
+  const [plan] = bundle;
   const startAtStepId = chooseStart(plan, final, body);
   const isFromTheTop = startAtStepId === firstStepId(plan);
 
@@ -35,7 +40,7 @@ export async function forkRun(
   return startRun(services, caller, {
     ...naming,
     origin: { kind: 'fork' },
-    bundle: [plan, ...((await runs.document(identity.ancestors[0] ?? sourceRunId, 'bundle')) ?? [])],
+    bundle,
     input: (isFromTheTop && input) || start.input,
     // A snapshot has the variables as they were at the end.
     variables: final ? undefined : start.variables,

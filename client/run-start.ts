@@ -31,7 +31,7 @@ export async function composeStart(services: Services, draft: Draft): Promise<Ru
     'run.id': runId,
     'run.url': run.url ?? '',
     'run.started_at': new Date(startedAtMs).toISOString(),
-    ...(await lastRunVariables(services, run, plan)),
+    ...(plan.reads.some((name) => name.startsWith('last_run.')) && (await lastRunVariables(services, run, plan))),
   };
   return { run, plan, input, variables, limits: services.config.limits, searchable: services.searchable };
 }
@@ -44,7 +44,6 @@ function urlOf(services: Services, runId: string): string | undefined {
 
 /** Of the latest run that completed: a failed one has no output, and has not dealt with what it saw. */
 async function lastRunVariables({ store }: Services, { scope, workflow }: RunIdentity, { reads }: Plan) {
-  if (!reads.some((name) => name.startsWith('last_run.'))) return {};
   const [last] = await store.runs.list(scope, { workflow, status: 'completed', children: true, limit: 1 });
   const output =
     last && reads.includes('last_run.output') ? await store.runs.document(last.runId, 'output') : undefined;

@@ -1,0 +1,253 @@
+// What every back end of the store must do.
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { DEFAULT_LIMITS } from '../../schemas/limits.js';
+import type { Store } from '../../store/store.js';
+
+export interface BackEnd {
+  /** Each call opens another connection to the same data. */
+  open(): Promise<Store>;
+  /** Everything that is stored, database and blobs, as bytes. */
+  dump(): Promise<Buffer>;
+  blobBytes(): Promise<number>;
+}
+
+const plan = (name: string, description?: string) => ({
+  name,
+  description,
+  roles: [],
+  steps: [],
+  reads: [],
+  recordSteps: true,
+});
+const completed = (text = 'done') => ({ status: 'completed', output: { text }, sagaStatus: 'UNSPECIFIED' });
+const halted = { status: 'failed', output: { text: '' }, sagaStatus: 'COMPENSATION_DEAD_LETTER' };
+const event = (key: string, body: object = { type: 'run.redefined', workflow: key }) => ({ key, atMs: 1, ...body });
+const waitStarted = (runId: string, waitId: string) =>
+  event(`+${waitId}`, {
+    type: 'wait.started',
+    wait: { runId, waitId, stepId: 'ask', declaredId: 'ask', kind: 'human_input' },
+  });
+
+async function all<T>(items: AsyncIterable<T>): Promise<T[]> {
+  const found = [];
+  for await (const item of items) found.push(item);
+  return found;
+}
+
+export function describeStore(name: string, makeBackEnd: () => BackEnd) {
+  describe(`the store on ${name}`, () => {
+    let backEnd: BackEnd, store: Store, other: Store;
+    let count = 0;
+    beforeAll(async () => {
+      backEnd = makeBackEnd();
+      [store, other] = await Promise.all([backEnd.open(), backEnd.open()]);
+    });
+    afterAll(() => Promise.all([store.close(), other.close()]));
+
+    function create({ runId = `run-${++count}`, scope = 's', ancestors = [], input = '', request, on = store } = {}) {
+      const run = { runId, scope, subject: 'ann', workflow: 'w', ancestors, budgets: [] };
+      const start = {
+        run,
+        plan: plan('w'),
+        input: { text: input },
+        variables: {},
+        limits: DEFAULT_LIMITS,
+        searchable: false,
+      };
+      return on.runs.create({ documents: { start }, origin: { kind: 'api' }, startedAtMs: 1, request });
+    }
+
+    test('events are numbered without gaps and kept once, whoever appends them', async () => {
+      const { runId } = await create();
+      const events = Array.from({ length: 3000 }, (_, index) => event(`k${index}`));
+      await Promise.all([
+        store.events.append(runId, [...events.slice(0, 2000), event('k0')]),
+        other.events.append(runId, events.slice(1000)),
+      ]);
+      const stored = await all(store.events.read(runId));
+      expect(stored.map(({ id }) => id)).toEqual(events.map((_, index) => index + 1));
+      expect(new Set(stored.map(({ workflow }) => workflow)).size).toBe(3000);
+      expect(await all(store.events.read(runId, 2999))).toHaveLength(1);
+    });
+
+    test.each([
+      ['a NUL', 'a\u0000b'],
+      ['a leading NUL', `\u0000${'0'.repeat(64)}`],
+      ['two leading NULs', '\u0000\u0000'],
+      ['a lone surrogate', '\ud800'],
+      ['a long text with both', '\u0000\ud800'.repeat(10_000)],
+    ])('keys and values may hold %s', async (_title, text) => {
+      const { runId } = await create({ runId: `p:workflow_call:../é/${++count}`, input: text });
+      const twice = [
+        event(text.slice(0, 100), { type: 'emitted', payload: text, annotations: JSON.parse('{"__proto__":"x"}') }),
+      ];
+      await store.events.append(runId, twice);
+      await store.events.append(runId, twice);
+      const [stored, ...rest] = await all(store.events.read(runId));
+      expect([stored.payload, Object.keys(stored.annotations), rest]).toEqual([text, ['__proto__'], []]);
+      expect((await store.runs.startOf(runId)).input.text).toBe(text);
+    });
+
+    test('a long text is stored once in a run, wherever it occurs', async () => {
+      const text = 'x'.repeat(100_000);
+      const before = await backEnd.blobBytes();
+      const run = await create({ input: text });
+      await store.events.append(
+        run.runId,
+        Array.from({ length: 100 }, (_, n) => event(`${n}`, { type: 'emitted', payload: text })),
+      );
+      await store.turns.add(run.runId, { messages: [{ role: 'user', text }] });
+      await store.lifecycle.finish(run, completed(text));
+      expect((await backEnd.blobBytes()) - before).toBe(text.length + 2);
+      const stored = await all(store.events.read(run.runId));
+      expect(stored.filter(({ payload, output }) => (payload ?? output) === text)).toHaveLength(101);
+    });
+
+    test('a wait shows in its run and every ancestor until it ends', async () => {
+      const root = await create({ scope: 'waits' });
+      const child = await create({ scope: 'waits', ancestors: [root.runId] });
+      const listed = async (status) => (await store.runs.list('waits', { status, limit: 9 })).map(({ runId }) => runId);
+      await store.events.append(child.runId, [waitStarted(child.runId, 'w1'), waitStarted(child.runId, 'w2')]);
+      await store.events.append(child.runId, [
+        event('-w1', { type: 'wait.ended', waitId: 'w1' }),
+        waitStarted(child.runId, 'w1'),
+      ]);
+      expect(await store.waits.pending(root.runId)).toMatchObject([{ runId: child.runId, waitId: 'w2' }]);
+      expect([await listed('waiting'), await listed('running')]).toEqual([[root.runId], []]);
+
+      await store.waits.setAnswered(child.runId, 'w2', true);
+      expect(await store.waits.needsSomeone(root.runId)).toBe(false);
+      await store.events.append(child.runId, [event('no', { type: 'signal.rejected' })]);
+      expect(await store.waits.needsSomeone(root.runId)).toBe(true);
+
+      await store.lifecycle.finish(child, completed());
+      expect([await listed('waiting'), await listed('running')]).toEqual([[], [root.runId]]);
+    });
+
+    test('the first outcome stands, and nothing follows it until a dead letter is reopened once', async () => {
+      const run = await create();
+      const types = async () => (await all(store.events.read(run.runId))).map(({ type }) => type);
+      await store.lifecycle.finish(run, halted);
+      await other.lifecycle.finish(run, completed());
+      await store.events.append(run.runId, [event('late')]);
+      expect(await types()).toEqual(['run.failed']);
+
+      await store.lifecycle.confirmClose(run.runId);
+      const ended = await store.runs.find(run.runId);
+      const reopened = (
+        await Promise.all([store, other].map(({ lifecycle }) => lifecycle.reopen(ended, 'first')))
+      ).filter(Boolean);
+      expect(reopened).toMatchObject([{ status: 'running', sagaStatus: 'COMPENSATING' }]);
+      await store.lifecycle.finish(run, completed('from a stale record'));
+      await store.events.append(run.runId, [event('again')]);
+      await store.lifecycle.finish(reopened[0], halted);
+      expect(await types()).toEqual(['run.failed', 'run.redefined', 'run.failed']);
+    });
+
+    test('released values are no longer shown', async () => {
+      const { runId } = await create();
+      await store.events.append(runId, [
+        event('1', {
+          type: 'step.started',
+          executionId: 'a',
+          inputValueId: 0,
+          input: 'kept',
+          parameters: { value: 'gone' },
+        }),
+        event('2', {
+          type: 'step.completed',
+          executionId: 'a',
+          outputValueId: 7,
+          output: 'gone',
+          assigned: { variable: 'v', value: 'gone' },
+        }),
+        event('3', { type: 'step.started', executionId: 'b', inputValueId: 7, input: 'gone' }),
+        event('4', { type: 'step.completed', executionId: 'b', outputValueId: 8, output: 'kept' }),
+        event('5', { type: 'values.released', valueIds: [7] }),
+      ]);
+      expect(JSON.stringify(await all(store.events.read(runId))).match(/kept|gone/g)).toEqual(['kept', 'kept']);
+    });
+
+    test('an idempotency key gives one run in each scope, and is freed by a withdrawn start', async () => {
+      const request = { key: 'k', digest: 'd' };
+      const [first, second, foreign] = await Promise.all([
+        create({ request }),
+        create({ request, on: other }),
+        create({ request, scope: 'other' }),
+      ]);
+      expect(second.runId).toBe(first.runId);
+      expect(foreign.runId).not.toBe(first.runId);
+      await store.lifecycle.withdraw(first.runId);
+      expect(await store.runs.find(first.runId)).toBeUndefined();
+      await expect(store.events.append(first.runId, [event('a')])).rejects.toThrow('refused');
+      expect((await create({ request })).runId).not.toBe(first.runId);
+    });
+
+    test('runs that started together are listed in pages without gap or repeat', async () => {
+      for (const runId of ['page-a', 'page-b', 'page-c']) await create({ runId, scope: 'pages' });
+      const first = await store.runs.list('pages', { limit: 2 });
+      const second = await store.runs.list('pages', { limit: 2, before: first[1] });
+      expect([...first, ...second].map(({ runId }) => runId)).toEqual(['page-c', 'page-b', 'page-a']);
+    });
+
+    test('turns are read backwards, also into the run that a fork came from', async () => {
+      const first = await store.turns.add('source', { system: 's'.repeat(9000), messages: [] });
+      const second = await store.turns.add('fork', { previousId: first, messages: [{ role: 'user', text: 'hi' }] });
+      expect(await all(store.turns.backwardsFrom(second))).toMatchObject([
+        { id: second },
+        { id: first, system: 's'.repeat(9000) },
+      ]);
+    });
+
+    test('a call is paid for once, by its run and the ancestors', async () => {
+      const usage = { promptTokens: 10, completionTokens: 5, totalTokens: 15, costUsd: 0.25 };
+      await Promise.all([store, other].map(({ spending }) => spending.add('c1', ['kid', 'root'], usage)));
+      await store.spending.add('c2', ['root'], usage);
+      expect(await store.spending.total('kid')).toEqual(usage);
+      expect(await store.spending.total('root')).toMatchObject({ totalTokens: 30, costUsd: 0.5 });
+    });
+
+    test('rate-limit slots and lease generations are never given out twice', async () => {
+      const HOUR_MS = 3_600_000;
+      const stores = [store, other, store, other];
+      const waits = await Promise.all(stores.map(({ rateLimits }) => rateLimits.reserve('p', HOUR_MS)));
+      expect(waits.map((ms) => Math.round(ms / HOUR_MS)).sort()).toEqual([0, 1, 2, 3]);
+      expect((await Promise.all(stores.map(({ leases }) => leases.nextGeneration('l')))).sort()).toEqual([1, 2, 3, 4]);
+    });
+
+    test('a secret is encrypted, and lasts only as long as its run', async () => {
+      const run = await create();
+      const refs = await Promise.all([store, other].map(({ secrets }) => secrets.put(run.runId, 'hunter2-é')));
+      expect(await other.secrets.ofRuns([run.runId])).toEqual(new Map(refs.map((ref) => [ref, 'hunter2-é'])));
+      const dump = await backEnd.dump();
+      expect([dump.includes(refs[0]), dump.includes('hunter2')]).toEqual([true, false]);
+      await store.lifecycle.finish(run, completed());
+      await store.secrets.put(run.runId, 'late');
+      expect((await store.secrets.ofRuns([run.runId])).size).toBe(0);
+    });
+
+    test('a name resolves privately before the commons, and old revisions stay', async () => {
+      const publish = async (world, note) =>
+        (await store.catalog.publish(world, [{ yaml: note, plan: plan('Digest'), children: [] }]))[0];
+      const resolve = async (scope, subject) => (await store.catalog.resolve({ scope, subject }, ' digest '))?.yaml;
+      const old = await publish({ scope: 's' }, 'old');
+      await publish({ scope: 's' }, 'shared');
+      await publish({ scope: 's', owner: 'ann' }, 'private');
+      expect([await resolve('s', 'ann'), await resolve('s', 'bob'), await resolve('t', 'ann')]).toEqual([
+        'private',
+        'shared',
+        undefined,
+      ]);
+      expect((await store.catalog.revision('s', old.revisionId)).yaml).toBe('old');
+    });
+
+    test('a reader is woken to see what another connection appends', async () => {
+      const { runId } = await create();
+      const watch = store.changes.watch(runId);
+      await watch.next();
+      await Promise.all([watch.next(), other.events.append(runId, [event('a')])]);
+      await watch.return();
+      expect(await all(store.events.read(runId))).toHaveLength(1);
+    });
+  });
+}
