@@ -16,9 +16,9 @@ export async function sandboxThread(
   const CONSOLE = `(write) => {
     const show = (value) => {
       if (typeof value !== 'object' || value instanceof Error) return String(value);
-      try { return JSON.stringify(value); } catch { return String(value); }
+      try { return JSON.stringify(value instanceof Map || value instanceof Set ? [...value] : value); } catch { return String(value); }
     };
-    const to = (stream) => (...values) => write(stream, values.map(show).join(' ') + '\\n');
+    const to = (stream) => (...values) => write(stream, JSON.stringify(values.map(show).join(' ') + '\\n'));
     const [out, err] = [to('stdout'), to('stderr')];
     globalThis.console = { log: out, info: out, debug: out, warn: err, error: err };
   }`;
@@ -33,7 +33,8 @@ export async function sandboxThread(
   let printedBytes = 0;
   let exceeded: string | undefined;
   const write = vm.newFunction('write', (stream, line) => {
-    const text = vm.getString(line);
+    // Plain text would be cut at its first NUL on the way out.
+    const text = JSON.parse(vm.getString(line)) as string;
     printedBytes += Buffer.byteLength(text);
     if (printedBytes > limits.outputBytes) exceeded ??= `the script printed more than ${limits.outputBytes} bytes`;
     else printed[vm.getString(stream) as keyof typeof printed] += text;
@@ -49,9 +50,9 @@ export async function sandboxThread(
   const describe = (handle: QuickJs.QuickJSHandle) => {
     const thrown = vm.dump(handle) as { name?: string; message?: string; stack?: string } | string | null;
     // With no memory left to build an error, QuickJS throws null.
-    if (thrown === null || thrown === '' || (typeof thrown === 'object' && thrown.message === 'out of memory')) {
-      return `the script needed more than ${limits.memoryBytes} bytes of memory`;
-    }
+    const outOfMemory = `needed more than ${limits.memoryBytes} bytes of memory`;
+    if (thrown === null || thrown === '') return `the script ${outOfMemory}, or threw an empty value`;
+    if (typeof thrown === 'object' && thrown.message === 'out of memory') return `the script ${outOfMemory}`;
     if (typeof thrown !== 'object' || thrown.message === undefined) return `uncaught ${JSON.stringify(thrown)}`;
     const line = /script\.js:(\d+)/.exec(thrown.stack ?? '')?.[1];
     return `${thrown.name ?? 'Error'}: ${thrown.message}${line ? ` (line ${line})` : ''}`;

@@ -132,11 +132,11 @@ describe('code_execute', () => {
 
   test('gives what the script printed, with promises settled and nothing of the host in reach', async () => {
     const { text } = await execute(`
-      Promise.resolve().then(() => console.error('later'));
+      Promise.resolve().then(() => console.error('la\\0ter', new Set([1])));
       console.log(await Promise.resolve({ a: [1] }), 2n, typeof process, typeof require, typeof fetch);`);
     expect(JSON.parse(text)).toMatchObject({
       success: true,
-      output: { stdout: '{"a":[1]} 2 undefined undefined undefined\n', stderr: 'later\n', exit_code: 0 },
+      output: { stdout: '{"a":[1]} 2 undefined undefined undefined\n', stderr: 'la\0ter [1]\n', exit_code: 0 },
     });
   });
 
