@@ -4,6 +4,8 @@ import { keyPlaceOf, type Owner, type Use, type WrittenParameter } from './draft
 import type { Report } from './report.js';
 import { isBlankNode, nodeAt, toParameterValue, type MapNode } from './tree.js';
 
+export const MOVE_IT = "Move it under 'parameters'.";
+const LIFTABLE = new Set(Object.values(LIFTED_KEYS).flat());
 const PRESENTATION_KEYS = ['interaction_spec', 'interaction_template_spec', 'delivery_target_id'];
 
 /** Gathers a step's parameters from `parameters`, from the step itself and from `presentation`, in that precedence. */
@@ -51,9 +53,6 @@ export function readParameters(owner: Owner, type: string, report: Report): Use[
   }
   return parameters;
 }
-
-export const MOVE_IT = "Move it under 'parameters'.";
-const LIFTABLE = new Set(Object.values(LIFTED_KEYS).flat());
 
 function liftedName(key: string, type: string): string | undefined {
   if (LIFTED_KEYS.transform.includes(key)) return type === 'transform' ? key : undefined;

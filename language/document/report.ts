@@ -39,7 +39,7 @@ export class Report {
   add(code: IssueCode, place: Place, message: string, hint: string = ISSUE_CODES[code].hint): void {
     const { severity } = ISSUE_CODES[code];
     if (this.#counts[severity] === MAX_ISSUES_PER_SEVERITY) {
-      if (code !== 'too_many_issues') this.#noteOverflow();
+      this.#noteOverflow();
       return;
     }
     const at = place.at + (place.find ? Math.max(0, this.source.slice(place.at, place.end).indexOf(place.find)) : 0);
@@ -47,7 +47,10 @@ export class Report {
     const identity = `${at} ${message}`;
     if (this.#found.has(identity)) return;
     this.#counts[severity]++;
-    const about = { ...(place.stepId && { step_id: place.stepId }), ...(place.field && { field: place.field }) };
+    const about = {
+      ...(place.stepId && { step_id: cut(place.stepId) }),
+      ...(place.field && { field: cut(place.field) }),
+    };
     this.#found.set(identity, { at, issue: { code, severity, message, hint, ...about } });
   }
 
@@ -78,12 +81,12 @@ export class Report {
 
   #noteOverflow(): void {
     const code = 'too_many_issues';
-    const message = `Only the first ${MAX_ISSUES_PER_SEVERITY} errors and warnings of each kind are listed`;
+    const message = `Only the first ${MAX_ISSUES_PER_SEVERITY} errors and as many warnings are listed`;
     this.#found.set(code, { at: Infinity, issue: { code, message, ...ISSUE_CODES[code] } });
   }
 }
 
-function cut(line: string, index: number): string {
+function cut(line: string, index = 0): string {
   if (line.length <= EXCERPT_LENGTH) return line;
   const from = index < EXCERPT_LENGTH ? 0 : index - EXCERPT_LENGTH / 4;
   const to = from + EXCERPT_LENGTH;

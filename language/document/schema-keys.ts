@@ -4,11 +4,21 @@ type Schema = z.core.$ZodType;
 
 /** The keys that a schema allows in the map at a path. */
 export function keysAt(schema: Schema, path: readonly PropertyKey[]): string[] {
-  const found = path.reduce<Schema[]>(
-    (schemas, key) => schemas.flatMap((parent) => member(parent, key)).flatMap(alternatives),
-    alternatives(schema),
-  );
+  const found = schemasAt(schema, path).flatMap(alternatives);
   return [...new Set(found.flatMap((map) => (map instanceof z.ZodObject ? Object.keys(map.shape) : [])))];
+}
+
+export function descriptionAt(schema: Schema, path: readonly PropertyKey[]): string | undefined {
+  return schemasAt(schema, path)
+    .map((found) => z.globalRegistry.get(found)?.description)
+    .find(Boolean);
+}
+
+function schemasAt(schema: Schema, path: readonly PropertyKey[]): Schema[] {
+  return path.reduce<Schema[]>(
+    (schemas, key) => schemas.flatMap(alternatives).flatMap((parent) => member(parent, key)),
+    [schema],
+  );
 }
 
 function alternatives(schema: Schema): Schema[] {

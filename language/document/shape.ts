@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { excerpt } from '../text.js';
 import type { Place, Report } from './report.js';
-import { keysAt } from './schema-keys.js';
+import { descriptionAt, keysAt } from './schema-keys.js';
 import { isNull, nodeAt, toData, type ScalarNode, type YamlNode } from './tree.js';
 
 type Path = PropertyKey[];
@@ -39,10 +39,11 @@ export function checkShape<T>(root: YamlNode, schema: z.ZodType<T>, context: Sha
     const field = [label, ...path].filter((key) => key !== undefined).join('.');
     const place = (...more: Path): Place => ({ at: offsetOf(root, [...path, ...more]), stepId, field });
     const node = nodeAt(root, ...path);
+    const known = keysAt(schema, path);
+    const keysHint = known.length > 0 ? `The keys are ${known.join(', ')}.` : undefined;
     if (problem.code === 'unrecognized_keys') {
-      const known = keysAt(schema, path);
       for (const key of problem.keys) {
-        const hint = report.suggest(key, known) ?? (known.length > 0 ? `The keys are ${known.join(', ')}.` : undefined);
+        const hint = report.suggest(key, known) ?? keysHint;
         report.add('unknown_key', place(key), `Unknown key ${excerpt(key)}${field && ` in ${excerpt(field)}`}`, hint);
       }
     } else if (node === undefined && problem.code !== 'custom' && path.length > 0) {
@@ -50,7 +51,8 @@ export function checkShape<T>(root: YamlNode, schema: z.ZodType<T>, context: Sha
     } else {
       const subject = field === '' ? 'The file' : excerpt(field);
       const message = `${subject}${problem.message.startsWith('must ') ? '' : ':'} ${problem.message}`;
-      report.add('invalid_value', { ...place(), ...(node && { at: node.at }) }, message, hint(problem, node, report));
+      const hint = valueHint(problem, node, report) ?? keysHint ?? descriptionAt(schema, path);
+      report.add('invalid_value', { ...place(), ...(node && { at: node.at }) }, message, hint);
     }
   }
   return undefined;
@@ -61,7 +63,7 @@ function describe(problem: z.core.$ZodRawIssue): string | undefined {
   return problem.code === 'invalid_value' ? `must be ${problem.values.map(String).join(' or ')}` : undefined;
 }
 
-function hint(problem: Problem, node: YamlNode | undefined, report: Report): string | undefined {
+function valueHint(problem: Problem, node: YamlNode | undefined, report: Report): string | undefined {
   if (node?.kind !== 'scalar') return node && "Check the indentation, and quote text that starts with '{' or '['.";
   if (problem.code === 'invalid_value') return report.suggest(node.text, problem.values.map(String));
   if (node.text.includes('${')) return 'Write a literal: expressions are not evaluated here.';

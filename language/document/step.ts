@@ -13,7 +13,7 @@ import type { Report } from './report.js';
 import { readTools } from './roles.js';
 import { resolveType, takesParameter } from './step-type.js';
 import { slotsOf } from './sub-steps.js';
-import { isBlankNode, nodeAt, textOf, toJson, toParameterValue, type MapNode } from './tree.js';
+import { isBlankNode, nodeAt, textOf, toJson, toParameterValue, type MapNode, type YamlNode } from './tree.js';
 
 const TAKES_TIMEOUT = ['llm_call', 'connector_call', 'secure_connector_call', ...WAITING_TYPES];
 const READ_AS_NODES = ['children', 'input', ...Object.values(LIFTED_KEYS).flat()];
@@ -48,7 +48,7 @@ export function readStep(node: MapNode, loading: Loading, parent?: DraftStep): D
   if (timeoutMs !== undefined && TAKES_TIMEOUT.includes(type)) imply(use, [['timeout_ms', String(timeoutMs)]]);
 
   const branches = readBranches(owner, report);
-  const optional = <T>(key: string, convert: (value: NonNullable<ReturnType<typeof nodeAt>>) => T) => {
+  const optional = <T>(key: string, convert: (value: YamlNode) => T) => {
     const value = nodeAt(node, key);
     return value && convert(value);
   };

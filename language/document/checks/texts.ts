@@ -1,5 +1,5 @@
 import { assignSchema } from '../../../schemas/steps/data.js';
-import { parseExpression, segments } from '../../expression/syntax.js';
+import { parseExpression, segments, type Expression } from '../../expression/syntax.js';
 import { inspectExpressions } from '../../expression/inspect.js';
 import { tryParseJson } from '../../json/parse.js';
 import { excerpt } from '../../text.js';
@@ -60,7 +60,7 @@ function checkJsonText({ text, place }: InterpolatedText, report: Report): void 
 const PLAIN_VARIABLE = /^(index|iteration|(last_)?run\.started_at|run\.(id|url))$|\.success$|\.usage\./;
 const PASSES_TEXT_ON = /^(if|concat|upper|lower|trim)$/i;
 
-function isSafeInJson(expression: ReturnType<typeof parseExpression>): boolean {
+function isSafeInJson(expression: Expression): boolean {
   if (expression.kind === 'text') return true;
   if (expression.kind === 'name') return expression.literal !== undefined || PLAIN_VARIABLE.test(expression.name);
   const { name, args } = expression;
