@@ -1,4 +1,4 @@
-import { schemaErrors } from '../integrations/json-schema.js';
+import { contentErrors } from '../client/admission.js';
 import { prepareChild } from '../client/children.js';
 import { closeRun } from '../client/closing.js';
 import type { Services } from '../client/services.js';
@@ -38,7 +38,7 @@ export function createActivities(services: Services): { activities: object; clos
     prepareChild: inside<'prepareChild'>((request, context) => prepareChild(services, context, request)),
     compile: inside<'compile'>((request) => Promise.resolve(compile(services, request))),
     checkSchema: inside<'checkSchema'>(async ({ schema, content }) => ({
-      errors: await schemaErrors(schema, JSON.parse(content.text)),
+      errors: await contentErrors(schema, content),
     })),
     transform: inside<'transform'>(onOwnThread('TRANSFORM_FAILED')),
     matchRegex: inside<'matchRegex'>(onOwnThread('GUARD_FAILED')),

@@ -20,7 +20,7 @@ export function checkSize({ limits }: Config, what: string, texts: (string | und
 
 export async function checkInput({ name, inputSchema }: Plan, input: Content): Promise<void> {
   if (!inputSchema) return;
-  const errors = await inputErrors(inputSchema, input).catch((cause: unknown) => {
+  const errors = await contentErrors(inputSchema, input).catch((cause: unknown) => {
     if (!(cause instanceof CallError)) throw cause;
     throw new Refusal('invalid', cause.failure.code, `In the input_schema of '${name}', ${cause.message}`, { cause });
   });
@@ -35,7 +35,7 @@ export async function checkInput({ name, inputSchema }: Plan, input: Content): P
   throw new Refusal('invalid', 'INVALID_INPUT', message, { issues });
 }
 
-async function inputErrors(schema: JsonSchema, { text, json }: Content): Promise<string[]> {
+export async function contentErrors(schema: JsonSchema, { text, json }: Content): Promise<string[]> {
   if (!json && schema.type === 'string') return schemaErrors(schema, text);
   let value: unknown;
   try {

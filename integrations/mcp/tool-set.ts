@@ -1,6 +1,7 @@
 import { CallError } from '../../schemas/calls.js';
 import type { Config, McpServerConfig } from '../../schemas/config.js';
 import type { JsonSchema } from '../../schemas/plan.js';
+import { didYouMean } from '../../schemas/suggest.js';
 import { readSettings } from '../connectors/settings.js';
 import { excerpt } from '../tools/failure.js';
 import { sameName } from '../tools/registry.js';
@@ -21,11 +22,22 @@ export function mcpToolSet(
   const isAmong = (listed: string[], tool: string) =>
     listed.some((entry) => entry === '*' || sameName(tool, entry) || sameName(`${name}__${tool}`, entry)) || undefined;
 
+  /** A slip in `approval` must not let the tool that was meant run unapproved. */
+  function checkApprovals<T extends { name: string }>(tools: T[]): T[] {
+    const unguarded = tools.map((tool) => tool.name).filter((tool) => !isAmong(settings.approval, tool));
+    for (const entry of settings.approval) {
+      const hint = tools.some((tool) => isAmong([entry], tool.name)) ? undefined : didYouMean(entry, unguarded);
+      if (hint)
+        throw new Error(`mcp_servers.${name}.approval names '${entry}', which the server does not have. ${hint}`);
+    }
+    return tools;
+  }
+
   return {
     name,
     close: () => server.close(),
     list: async (context) =>
-      (await server.tools(context)).map((tool): Tool => ({
+      checkApprovals(await server.tools(context)).map((tool): Tool => ({
         name: tool.name,
         description: tool.description,
         inputSchema: tool.inputSchema as JsonSchema,

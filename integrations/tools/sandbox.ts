@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
+import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
+import pLimit from 'p-limit';
 import { sandboxThread } from './sandbox-thread.js';
 
 export interface SandboxLimits {
@@ -18,13 +20,20 @@ export interface SandboxResult {
 /** QuickJS checks for interrupts only between instructions, and a single one can run for long. */
 const OVERTIME_MS = 5000;
 
+const whenThreadIsFree = pLimit(Math.max(4, availableParallelism()));
+
 // The thread starts from text, not from a file, so that it is the same in a build and under a TypeScript loader.
 const THREAD_SOURCE = `
   const { parentPort, workerData: { library, code, limits } } = require('node:worker_threads');
   (${sandboxThread.toString()})(require(library), code, limits).then((result) => parentPort.postMessage(result));`;
 
 /** Runs a script on a thread of its own, where an endless loop holds up nothing else. */
-export async function runJavaScript(code: string, limits: SandboxLimits, signal: AbortSignal): Promise<SandboxResult> {
+export function runJavaScript(code: string, limits: SandboxLimits, signal: AbortSignal): Promise<SandboxResult> {
+  return whenThreadIsFree(() => runOnThread(code, limits, signal));
+}
+
+async function runOnThread(code: string, limits: SandboxLimits, signal: AbortSignal): Promise<SandboxResult> {
+  signal.throwIfAborted();
   const library = createRequire(import.meta.url).resolve('quickjs-emscripten');
   const workerData = { library, code, limits };
   const thread = new Worker(THREAD_SOURCE, { eval: true, execArgv: [], env: {}, workerData });

@@ -10,7 +10,10 @@ type Grant = Map<string, Registered & { shownAs: string }>;
 
 export async function toolsInScope(registry: ToolRegistry, { role, step }: RequestOf<'listTools'>) {
   const [ofRole, ofStep] = await Promise.all([grantsOf(registry, role), grantsOf(registry, step)]);
-  const merged = union(narrow(ofRole.bySet, ofStep.bySet), narrow(ofRole.byName, ofStep.byName));
+  // Under a role that grants only sets, a step that names tools can only mean to pick from them.
+  const picksFromSets = ofStep.byName && !ofRole.byName && !ofStep.bySet;
+  const bySet = picksFromSets ? undefined : narrow(ofRole.bySet, ofStep.bySet);
+  const merged = union(bySet, narrow(ofRole.byName, ofStep.byName));
   const ceiling = (ofRole.bySet ?? ofRole.byName) && union(ofRole.bySet, ofRole.byName);
   const tools = [...(narrow(merged, ceiling)?.values() ?? [])].map(describe);
 

@@ -86,7 +86,11 @@ async function callInScope(
   idempotencyKey: string,
   tooling: Tooling | undefined,
 ): Promise<CallResult<string>> {
-  const tool = tooling?.tools.find(({ name }) => equalsIgnoringCase(name, use.name));
+  const answersTo = ({ name, toolSet }: ToolDescriptor) =>
+    [name, `${toolSet}__${name}`].some((spelling) => equalsIgnoringCase(spelling, use.name)) ||
+    equalsIgnoringCase(name, `${toolSet}__${use.name}`);
+  const matches = tooling?.tools.filter(answersTo) ?? [];
+  const tool = matches.length === 1 ? matches[0] : matches.find(({ name }) => name === use.name);
   if (!tooling || !tool)
     return { ok: false, failure: { code: 'tool_not_available', message: `the tool '${use.name}' is not available` } };
   const options = { timeoutMs: TOOL_TIMEOUT_MS, idempotencyKey, approval: tooling.approval, pure: tool.pure };

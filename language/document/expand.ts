@@ -64,6 +64,8 @@ export function expand(root: ParsedNode | null, limits: Limits, report: Report):
     const entries: MapNode['entries'] = new Map();
     const written = new Set<string>();
     for (const pair of map.items) {
+      // An entry counts as one node, that of its value.
+      if (isScalar(pair.key)) total.nodes -= 1;
       const key = visit(pair.key, depth, map.range[0]);
       const node = visit(pair.value, depth, key.at);
       if (key.kind !== 'scalar') {

@@ -104,6 +104,7 @@ describe('MCP servers', () => {
     [{ allowedTools: ['fail', 'hang'] }, { allowedTools: ['awkward__fail', 'crash'] }, ['fail']],
     [{ allowedTools: ['code_execute'], toolSets: ['awkward'] }, { allowedTools: [] }, all],
     [{ toolSets: ['awkward'] }, { toolSets: [], allowedTools: ['fail', 'code_execute'] }, ['fail']],
+    [{ toolSets: ['awkward'] }, { allowedTools: ['fail'] }, ['fail']],
     [{ allowedTools: ['fail'] }, { toolSets: ['local'] }, ['fail']],
     [{ allowedTools: [] }, { toolSets: ['awkward'] }, []],
   ])('the role %j and the step %j give %j', async (role, step, names) => {
