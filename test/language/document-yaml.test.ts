@@ -56,7 +56,7 @@ test.each([
 
 test.each([
   ['max_file_bytes', 37],
-  ['max_file_nodes', 10],
+  ['max_file_nodes', 6],
   ['max_file_depth', 4],
 ])('a file exactly at %s loads', (limit, exact) => {
   const load = (value) =>
