@@ -6,7 +6,6 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 
 export default async function setUp({ rootDir, testPathPatterns }) {
@@ -17,9 +16,7 @@ export default async function setUp({ rootDir, testPathPatterns }) {
 
   async function startTemporal() {
     await build();
-    const { joinEmbeddedTemporal } = await import(
-      pathToFileURL(join(rootDir, 'dist/workers/embedded-temporal.js')).href
-    );
+    const { joinEmbeddedTemporal } = await import('../../dist/workers/embedded-temporal.js');
     server = await joinEmbeddedTemporal(join(scratch, 'temporal'), { onNotice: console.error });
     await server.untilListening();
     return server.address;
