@@ -6,5 +6,7 @@ export default {
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   globalSetup: '<rootDir>/test/support/global-setup.js',
   globalTeardown: '<rootDir>/test/support/global-teardown.js',
+  // zod keeps its settings on the global object, and Jest warns when it reads them after a cleanup.
+  testEnvironmentOptions: { globalsCleanup: 'off' },
   testTimeout: 60_000,
 };

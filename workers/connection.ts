@@ -15,6 +15,9 @@ export interface ExternalTarget {
 
 const PINO_LEVELS = { TRACE: 'trace', DEBUG: 'debug', INFO: 'info', WARN: 'warn', ERROR: 'error' } as const;
 
+/** A run that fails is no fault of the worker's, and its own view tells why. */
+const ROUTINE_MESSAGES = new Set(['Workflow failed']);
+
 let runtimeIsInstalled = false;
 
 function installRuntime(): void {
@@ -24,7 +27,7 @@ function installRuntime(): void {
   Runtime.install({
     logger: new DefaultLogger(threshold, ({ level, message, meta }) => {
       const { error, ...fields }: Record<string, unknown> = meta ?? {};
-      log[PINO_LEVELS[level]]({ ...fields, err: error }, message);
+      log[ROUTINE_MESSAGES.has(message) ? 'info' : PINO_LEVELS[level]]({ ...fields, err: error }, message);
     }),
     telemetryOptions: { logging: { filter: { core: threshold, other: 'ERROR' }, forward: {} } },
     // The command decides what a signal means, and closes the engine in order.

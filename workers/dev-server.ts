@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { open, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isatty } from 'node:tty';
 import { messageOf, Refusal } from '../schemas/refusal.js';
 import { SEARCH_ATTRIBUTES } from '../schemas/run.js';
 import { announceServer, temporalDatabase, type ServerPorts, type ServerRecord } from './data-folder.js';
@@ -54,7 +55,11 @@ export async function spawnServer(binary: string, dataDir: string, ports: Server
   await requireFree(ports.uiPort, `the Temporal UI (Temporal's port plus 1000)`);
 
   const log = await open(logFile(dataDir), 'w');
-  const child = spawn(binary, serverArguments(dataDir, ports), { stdio: ['ignore', log.fd, log.fd] });
+  const child = spawn(binary, serverArguments(dataDir, ports), {
+    stdio: ['ignore', log.fd, log.fd],
+    // A terminal's Ctrl-C must not reach it, but a supervisor that ends the process group should.
+    detached: isatty(0) || isatty(2),
+  });
   try {
     await once(child, 'spawn');
   } catch (cause) {

@@ -33,13 +33,10 @@ async function assemble(config: Config, options: EngineOptions, closers: Closer[
   const embedded = options.temporal === 'embedded' ? await joinEmbeddedTemporal(config.dataDir, options) : undefined;
   if (embedded) closers.push(() => embedded.leave());
 
-  const [{ connectEmbedded, connectExternal }, { prepareNamespace }, { openServices, closeServices }, workerModule] =
-    await Promise.all([
-      import('./connection.js'),
-      import('./namespace.js'),
-      import('../client/services.js'),
-      options.worker ? import('./worker.js') : undefined,
-    ]);
+  const { connectEmbedded, connectExternal } = await import('./connection.js');
+  const { prepareNamespace } = await import('./namespace.js');
+  const { openServices, closeServices } = await import('../client/services.js');
+  const workerModule = options.worker ? await import('./worker.js') : undefined;
 
   await embedded?.untilListening();
   const temporal = await (embedded ? connectEmbedded(embedded.address) : connectExternal(options));

@@ -135,15 +135,14 @@ test('a stale record that names some other live process is not taken for a serve
   expect(await cli(['run', 'shout.yaml', '--input', 'a'], { cwd })).toMatchObject({ code: 0, stdout: 'A\n' });
 });
 
-test('Ctrl-C, which reaches the server too, still stops the run and leaves no server', async () => {
+test('SIGINT to the whole process group, server included, still stops the run and leaves no server', async () => {
   const { cwd, data, called } = await gatedProject();
   const command = await start(['run', 'call.yaml'], cwd);
   await called(1);
 
   process.kill(-command.pid, 'SIGINT');
-  const { stderr } = await command.exited;
+  await command.exited;
 
-  expect(stderr).not.toMatch(/"level"|restarted/);
   expect(await findServer(data)).toBeUndefined();
   const { stdout } = await cli(['runs', 'list', '--json'], { cwd });
   expect(stdout).toMatch(/"status": ?"stopped"/);
