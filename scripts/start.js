@@ -6,5 +6,13 @@ bootstrap();
 if (process.env.npm_lifecycle_event === 'start' && process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);
 if (process.argv.length === 2) process.argv.push('dev');
 
-// In this process, so that signals, the terminal and the exit code need no forwarding.
+// npm passes a signal to the shell that it started, which dies without passing it on.
+const shell = process.ppid;
+const watch = setInterval(() => {
+  if (process.ppid === shell || process.env.npm_lifecycle_event !== 'start') return;
+  clearInterval(watch);
+  process.kill(process.pid, 'SIGTERM');
+}, 250).unref();
+
+// In this process, so that the terminal and the exit code need no forwarding.
 await import('../dist/cli/main.js');
