@@ -1,0 +1,4 @@
+mcp_servers:
+  manual:
+    command: npx
+    args: [--yes, '@modelcontextprotocol/server-filesystem', ../../docs]

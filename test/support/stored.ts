@@ -1,0 +1,21 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+
+export function filesUnder(dir: string): string[] {
+  return readdirSync(dir, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
+}
+
+export const bytesUnder = (dir: string) => filesUnder(dir).reduce((sum, file) => sum + statSync(file).size, 0);
+
+/** The files in a folder that hold a text. */
+export const filesHolding = (dir: string, text: string) =>
+  filesUnder(dir).filter((file) => readFileSync(file).includes(text));
+
+/** A history with its payloads as text, so that a search finds what is in them. */
+export function historyText(history: unknown): string {
+  return JSON.stringify(history, (_key, value) =>
+    value?.type === 'Buffer' ? Buffer.from(value.data).toString() : value,
+  );
+}
