@@ -7,9 +7,8 @@ export async function* followEvents(
   runId: string,
   { afterId = 0, signal }: { afterId?: number; signal?: AbortSignal } = {},
 ): AsyncGenerator<RunEvent> {
-  for await (const _nowMs of store.changes.watch(runId, signal)) {
-    // Read first: if the run had ended by then, the events read next are all there are.
-    const run = await store.runs.find(runId);
+  // The row is read first: if the run had ended by then, the events read next are all there are.
+  for await (const run of store.changes.watch(runId, () => store.runs.find(runId), signal)) {
     if (run && run.lastEventId > afterId) {
       for await (const event of store.events.read(runId, afterId)) {
         if (signal?.aborted) return;

@@ -57,8 +57,7 @@ async function holdUntilSettled(
   if (!waitSeconds) return;
   const { changes, waits } = services.store;
   const untilMs = Date.now() + waitSeconds * 1000;
-  for await (const nowMs of changes.watch(runId, signal)) {
-    const { status } = await requireRun(services, caller, runId);
-    if (nowMs >= untilMs || status !== 'running' || (await waits.needsSomeone(runId))) return;
+  for await (const { status } of changes.watch(runId, () => requireRun(services, caller, runId), signal)) {
+    if (Date.now() >= untilMs || status !== 'running' || (await waits.needsSomeone(runId))) return;
   }
 }

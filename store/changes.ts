@@ -8,8 +8,8 @@ export class Changes {
     for (const runId of runIds) for (const wake of this.readers.get(runId) ?? []) wake();
   }
 
-  /** Yields the time at once, and then whenever the run may have changed, until `signal` aborts. */
-  async *watch(runId: string, signal?: AbortSignal): AsyncGenerator<number> {
+  /** Looks at once, and then whenever the run may have changed, until `signal` aborts. */
+  async *watch<T>(runId: string, look: () => Promise<T>, signal?: AbortSignal): AsyncGenerator<T> {
     let wake = () => {};
     const reader = () => wake();
     const readers = this.readers.get(runId) ?? new Set();
@@ -19,7 +19,7 @@ export class Changes {
       while (!signal?.aborted) {
         // Made before the reader looks, so that a change while it looks is not missed.
         const changed = new Promise<void>((resolve) => (wake = resolve));
-        yield Date.now();
+        yield await look();
         const poll = setTimeout(reader, POLL_MS);
         await changed;
         clearTimeout(poll);

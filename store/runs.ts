@@ -84,7 +84,7 @@ export class Runs {
     const row = await this.db
       .selectFrom('run_documents')
       .select('body')
-      .where((document) => document.and({ run_id: runId, name: name as string }))
+      .where((document) => document.and({ run_id: runId, name }))
       .executeTakeFirst();
     return row && fromColumn<RunDocuments[N]>(this.blobs, runId, row.body);
   }
@@ -106,8 +106,8 @@ export class Runs {
       query = query.where('id', status === 'waiting' ? 'in' : 'not in', waiting);
     }
     if (before) {
-      query = query.where(({ eb, refTuple, tuple }) =>
-        eb(refTuple('started_at_ms', 'id'), '<', tuple(before.startedAtMs, before.runId)),
+      query = query.where((run) =>
+        run(run.refTuple('started_at_ms', 'id'), '<', run.tuple(before.startedAtMs, before.runId)),
       );
     }
     return (await query.orderBy('started_at_ms', 'desc').orderBy('id', 'desc').limit(limit).execute()).map(toRecord);

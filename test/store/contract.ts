@@ -243,11 +243,11 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
 
     test('a reader is woken to see what another connection appends', async () => {
       const { runId } = await create();
-      const watch = store.changes.watch(runId);
-      await watch.next();
-      await Promise.all([watch.next(), other.events.append(runId, [event('a')])]);
+      const watch = store.changes.watch(runId, async () => (await store.runs.find(runId)).lastEventId);
+      const before = await watch.next();
+      await other.events.append(runId, [event('a')]);
+      expect([before.value, (await watch.next()).value]).toEqual([0, 1]);
       await watch.return();
-      expect(await all(store.events.read(runId))).toHaveLength(1);
     });
   });
 }

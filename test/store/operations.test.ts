@@ -1,9 +1,12 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { reconcile } from '../../client/reconciler.js';
 import { composeStart } from '../../client/run-start.js';
 import { runOperations } from '../../client/runs.js';
 import { loadWorkflow } from '../../language/document/load.js';
 import { LOCAL_CALLER } from '../../schemas/run.js';
+import { openEngine } from '../../workers/engine.js';
 import { serve } from '../support/servers.js';
 import { type Stack, startStack } from '../support/stack.js';
 import { until } from '../support/temporal.js';
@@ -103,6 +106,28 @@ describe('starting', () => {
     await publish(flow('shared', [say('a', 'new')]));
     await stack.runs.resume(runId, { stepId: 'ask', userInput: 'go' });
     expect(await stack.runs.get(runId, { waitSeconds: 30 })).toMatchObject({ status: 'completed', output: 'old' });
+  });
+
+  test('with Temporal unreachable a start is refused, leaves no run, and frees its key', async () => {
+    const [host, port] = stack.temporalAddress.split(':');
+    const sockets = [];
+    const relay = createServer((near) => {
+      const far = connect(Number(port), host);
+      for (const socket of [near, far]) sockets.push(socket.on('error', () => {}));
+      near.pipe(far).pipe(near);
+    });
+    await once(relay.listen(0, '127.0.0.1'), 'listening');
+    const target = { address: `127.0.0.1:${relay.address().port}`, namespace: stack.namespace };
+    const engine = await openEngine(stack.services.config, { temporal: 'external', ...target, worker: false });
+    relay.close();
+    for (const socket of sockets) socket.destroy();
+
+    const caller = { scope: 'cut-off', subject: 'ann' };
+    const start = (services) =>
+      runOperations(services, caller).start({ workflowYaml: HELLO }, { idempotencyKey: 'k', waitSeconds: 30 });
+    await expect(start(engine.services).finally(() => engine.close())).rejects.toMatchObject({ kind: 'unavailable' });
+    expect((await runOperations(stack.services, caller).list()).items).toEqual([]);
+    expect((await start(stack.services)).status).toBe('completed');
   });
 
   test('endless nesting fails by the name of its limit', async () => {
