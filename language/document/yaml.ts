@@ -66,6 +66,8 @@ function isWellFormed(documents: Document.Parsed[], report: Report): boolean {
 
 function syntaxHint({ code }: YAMLError, line: string): string | undefined {
   if (code === 'TAB_AS_INDENT') return 'Indent with spaces.';
+  if (line.startsWith('```')) return 'Remove the Markdown fence around the YAML.';
+  if (line.includes('\u00a0')) return 'The line holds a no-break space (U+00A0). Type an ordinary space in its place.';
   if (code === 'BAD_DQ_ESCAPE') return 'Use single quotes, inside which a backslash is an ordinary character.';
   if (code === 'TAG_RESOLVE_FAILED') return "Quote text that starts with '!'.";
   return line.includes('${') ? "Quote text that holds '${...}'." : undefined;
