@@ -4,6 +4,9 @@ import type { Blobs } from './blobs.js';
 import type { Db } from './database.js';
 import { fromColumn } from './json-columns.js';
 
+/** Any other rejection may mean that a wait marked as answered is open again. */
+const OF_NO_OPEN_WAIT = ['no_pending_step', 'stale_answer', 'already_answered'];
+
 /** Brings the pending waits up to date with the event `id` of a run. */
 export async function projectWait(
   db: Db,
@@ -22,7 +25,7 @@ export async function projectWait(
       .deleteFrom('waits')
       .where((wait) => wait.and({ run_id: runId, wait_id: JSON.stringify(event.waitId) }))
       .execute();
-  } else if (event.type === 'signal.rejected' || event.type === 'signal.buffered') {
+  } else if (event.type === 'signal.rejected' && !OF_NO_OPEN_WAIT.includes(event.code)) {
     await db
       .updateTable('waits')
       .set({ answered: 0 })

@@ -60,7 +60,7 @@ describe('starting', () => {
       { issues: [{ line: 1, hint: expect.stringContaining('hello') }] },
     ],
     [
-      'two workflows of one name',
+      'a name used twice',
       { workflowYamls: [HELLO, flow('hello', [say('a', 'b')])] },
       { issues: [{ code: 'duplicate_workflow_name' }] },
     ],
