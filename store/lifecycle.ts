@@ -61,7 +61,8 @@ export class Lifecycle {
         .execute();
       await writeDocuments(db, runId, { output, final }, toColumn);
       await db.deleteFrom('waits').where('run_id', '=', runId).execute();
-      await db.deleteFrom('secrets').where('run_id', '=', runId).execute();
+      // The undo steps of a dead letter will need its secrets when the rollback is resumed.
+      if (!deadLetter) await db.deleteFrom('secrets').where('run_id', '=', runId).execute();
     });
     this.changes.announce(lineOf(run));
   }
@@ -71,15 +72,25 @@ export class Lifecycle {
   }
 
   /** Opens a dead letter for another Temporal execution, unless someone else has since `run` was read. */
-  async reopen(run: RunRecord, endedExecution: string): Promise<RunRecord | undefined> {
-    const row = await this.move(run.runId, 'starting')
-      .set({ status: 'running', saga_status: 'COMPENSATING', ending: null, finished_at_ms: null })
-      .set({ reopened_after: endedExecution })
-      .where((row) => row.and({ phase: 'closed', saga_status: 'COMPENSATION_DEAD_LETTER' }))
-      .where('last_event_id', '=', run.lastEventId)
-      .returningAll()
-      .executeTakeFirst();
-    return row && toRecord(row);
+  reopen({ runId, lastEventId }: RunRecord, endedExecution: string): Promise<RunRecord | undefined> {
+    return this.db.transaction().execute(async (db) => {
+      const row = await this.move(runId, 'starting', db)
+        .set({ status: 'running', saga_status: 'COMPENSATING', ending: null, finished_at_ms: null })
+        .set({ reopened_after: endedExecution })
+        .where((row) => row.and({ phase: 'closed', saga_status: 'COMPENSATION_DEAD_LETTER' }))
+        .where('last_event_id', '=', lastEventId)
+        .returningAll()
+        .executeTakeFirst();
+      if (!row) return undefined;
+      // Readers stop at a terminal event, so the one that no longer ends the run gives way.
+      const body = JSON.stringify({ type: 'saga.changed', sagaStatus: 'COMPENSATION_DEAD_LETTER' });
+      await db
+        .updateTable('events')
+        .set({ body })
+        .where((event) => event.and({ run_id: runId, id: lastEventId }))
+        .execute();
+      return toRecord(row);
+    });
   }
 
   /** Takes the runs that nobody has attended to for `idleMs`, and keeps them from others for as long again. */
