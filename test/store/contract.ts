@@ -141,7 +141,7 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
       await store.lifecycle.finish(run, completed('from a stale record'));
       await store.events.append(run.runId, [event('again')]);
       await store.lifecycle.finish(reopened[0], halted);
-      expect(await types()).toEqual(['run.failed', 'run.redefined', 'run.failed']);
+      expect(await types()).toEqual(['saga.changed', 'run.redefined', 'run.failed']);
     });
 
     test('released values are no longer shown', async () => {
