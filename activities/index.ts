@@ -1,4 +1,4 @@
-import { contentErrors } from '../client/admission.js';
+import { contentErrors } from '../client/start-checks.js';
 import { prepareChild } from '../client/children.js';
 import { closeRun } from '../client/closing.js';
 import type { Services } from '../client/services.js';

@@ -4,7 +4,7 @@ import type { Caller } from '../schemas/run.js';
 import type { Pending } from '../schemas/run-view.js';
 import type { ResumeBody, ResumeSignal, SignalBody } from '../schemas/signals.js';
 import type { RunRecord } from '../store/run-record.js';
-import { checkSize, contentOf } from './admission.js';
+import { checkSize, contentOf } from './start-checks.js';
 import { launch } from './launch.js';
 import { runEnded } from './run-lookup.js';
 import type { Services } from './services.js';

@@ -2,7 +2,7 @@ import { CallError, type CallOrigin, type RequestOf } from '../schemas/calls.js'
 import type { Plan } from '../schemas/plan.js';
 import { Refusal } from '../schemas/refusal.js';
 import type { RunIdentity, RunStart } from '../schemas/run.js';
-import { checkInput } from './admission.js';
+import { checkInput } from './start-checks.js';
 import { nameKey, requireWorkflow } from './definitions.js';
 import { composeStart } from './run-start.js';
 import type { Services } from './services.js';

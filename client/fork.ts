@@ -4,7 +4,7 @@ import { Refusal } from '../schemas/refusal.js';
 import type { Caller, FinalState } from '../schemas/run.js';
 import { didYouMean } from '../schemas/suggest.js';
 import type { RunRecord } from '../store/run-record.js';
-import { checkInput, checkSize, contentOf } from './admission.js';
+import { checkInput, checkSize, contentOf } from './start-checks.js';
 import { type Bundle, loadSent } from './definitions.js';
 import type { Services } from './services.js';
 import { type RunOrder, startRun } from './start.js';

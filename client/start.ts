@@ -3,7 +3,7 @@ import type { StartBody } from '../schemas/api.js';
 import type { Caller, Content, RunStart } from '../schemas/run.js';
 import type { RunDocuments } from '../store/run-documents.js';
 import type { RunFacts, RunOrigin, RunRecord } from '../store/run-record.js';
-import { checkInput, checkPrices, checkSize, contentOf } from './admission.js';
+import { checkInput, checkPrices, checkSize, contentOf } from './start-checks.js';
 import { type Bundle, requestedBundle, withCalledWorkflows } from './definitions.js';
 import { accept, type KeyedRequest, startOnce } from './idempotency.js';
 import { composeStart } from './run-start.js';
