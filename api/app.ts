@@ -3,7 +3,7 @@ import { pino } from 'pino';
 import { runOperations } from '../client/runs.js';
 import type { Services } from '../client/services.js';
 import { Refusal } from '../schemas/refusal.js';
-import { authenticate, checkSite } from './access.js';
+import { type Authenticate, authenticator, checkScope, checkSite } from './access.js';
 import { errorReplies } from './error-reply.js';
 import { readJsonBody } from './request-body.js';
 import { checked } from './request-check.js';
@@ -16,19 +16,53 @@ export function createApp(services: Services): Express {
     response.set({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
     next();
   });
-  for (const route of ROUTES) app[route.method](route.path.replace(/\{(\w+)\}/g, ':$1'), serve(route, services));
+  const authenticate = authenticator(services.config);
+  for (const route of mostLiteralFirst(ROUTES))
+    app[route.method](expressPath(route.path), serve(route, services, authenticate));
   app.use(({ method, path }) => {
     throw new Refusal('not_found', 'ROUTE_NOT_FOUND', `There is no route ${method} ${path}.`);
   });
-  return app.use(errorReplies(pino({ name: 'gateway' }, process.stderr)));
+  const storeAnswers = () =>
+    services.store.lifecycle.oldestCheckMs().then(
+      () => true,
+      () => false,
+    );
+  return app.use(errorReplies(pino({ name: 'gateway' }, process.stderr), storeAnswers));
 }
 
-function serve(route: Route, services: Services): RequestHandler {
+/** In Express a colon begins a parameter, so a verb's is escaped. */
+const expressPath = (path: string) => path.replaceAll(':', '\\:').replace(/\{(\w+)\}/g, ':"$1"');
+
+/** So that `{id}` never swallows a sibling's `preview` or `{id}:enable`, whatever the order of the table. */
+function mostLiteralFirst(routes: readonly Route[]): Route[] {
+  const literalLength = ({ path }: Route) => path.replace(/\{\w+\}/g, '').length;
+  return routes.toSorted((a, b) => literalLength(b) - literalLength(a));
+}
+
+function serve(route: Route, services: Services, authenticate: Authenticate): RequestHandler {
+  /** The caller is known before a byte of the body is read. */
+  async function handle(request: Request, response: Response, signal: AbortSignal) {
+    const read = async () => ({
+      params: request.params,
+      query: route.query && checked('query', route.query, request.query),
+      body: route.body && checked('body', route.body, await readJsonBody(request, response, services.config.limits)),
+      header: (name: string) => request.get(name),
+      signal,
+      services,
+      http: { request, response },
+    });
+    checkSite(services.config, request);
+    if (route.public) return route.handle(await read());
+    const caller = await authenticate(request);
+    checkScope(caller, request);
+    return route.handle({ ...(await read()), caller, runs: runOperations(services, caller) });
+  }
+
   return async (request, response) => {
     const gone = new AbortController();
     response.once('close', () => gone.abort());
     try {
-      const reply = await handle(route, services, request, response, gone.signal);
+      const reply = await handle(request, response, gone.signal);
       response.status(route.status);
       if (typeof reply === 'function') await (reply as ReplyWriter)(response, gone.signal);
       else response.json(reply);
@@ -36,22 +70,4 @@ function serve(route: Route, services: Services): RequestHandler {
       if (!gone.signal.aborted) throw error;
     }
   };
-}
-
-/** The caller is known before a byte of the body is read. */
-async function handle(route: Route, services: Services, request: Request, response: Response, signal: AbortSignal) {
-  const read = async () => ({
-    params: request.params,
-    query: route.query && checked('query', route.query, request.query),
-    body: route.body && checked('body', route.body, await readJsonBody(request, response, services.config.limits)),
-    header: (name: string) => request.get(name),
-    signal,
-    services,
-  });
-  if (route.public) {
-    checkSite(request);
-    return route.handle(await read());
-  }
-  const caller = authenticate(request);
-  return route.handle({ ...(await read()), caller, runs: runOperations(services, caller) });
 }

@@ -11,17 +11,28 @@ function asRefusal(error: unknown): Refusal | undefined {
   return undefined;
 }
 
-export function errorReplies(log: Logger): ErrorRequestHandler {
-  return (error: unknown, { method, path }, response, _next) => {
-    const refusal = asRefusal(error);
+const storeDown = () =>
+  new Refusal(
+    'unavailable',
+    'STORE_UNAVAILABLE',
+    'The database does not answer. Check that it is running, and try again.',
+  );
+
+/** Drivers fail in too many ways to list, so after an unexpected error the store is asked whether it is there. */
+export function errorReplies(log: Logger, storeAnswers = () => Promise.resolve(true)): ErrorRequestHandler {
+  return async (error: unknown, { method, path }, response, _next) => {
+    let refusal = asRefusal(error);
     if (!refusal) log.error({ err: error, method, path }, 'A request failed');
     // Cutting a stream tells its reader that there is more, which a clean end would not.
     if (response.headersSent) return void response.destroy();
+    if (!refusal && !(await storeAnswers())) refusal = storeDown();
     if (!refusal) {
       response.status(500).json({ code: 'INTERNAL_ERROR', message: "The request failed. The gateway's log says why." });
       return;
     }
     const { kind, code, message, issues, details } = refusal;
+    if (kind === 'unauthenticated') response.set('www-authenticate', 'Bearer');
+    if (kind === 'unavailable') response.set('retry-after', '1');
     response.status(STATUS_OF_KIND[kind]).json({ ...details, code, message, issues });
   };
 }

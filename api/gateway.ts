@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { isIPv6, type AddressInfo } from 'node:net';
+import { checkApiKeys } from '../client/api-keys.js';
 import type { Services } from '../client/services.js';
 import { messageOf, Refusal } from '../schemas/refusal.js';
 import { checkListenHost } from './access.js';
@@ -16,7 +17,8 @@ export async function startGateway(
   services: Services,
   { port, host = '127.0.0.1' }: { port: number; host?: string },
 ): Promise<Gateway> {
-  checkListenHost(host);
+  checkListenHost(host, services.config.auth);
+  await checkApiKeys(services.config);
   const server = createServer(createApp(services));
   try {
     await once(server.listen(port, host), 'listening');

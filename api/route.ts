@@ -1,4 +1,4 @@
-import type { Response } from 'express';
+import type { Request, Response } from 'express';
 import type { z } from 'zod';
 import type { RunOperations } from '../client/run-operations.js';
 import type { Services } from '../client/services.js';
@@ -14,6 +14,8 @@ interface PublicRequest<Path, Query, Body> {
   /** Aborts when the caller goes away. */
   signal: AbortSignal;
   services: Services;
+  /** For a route that has no `body` and reads the bytes itself, such as a signed delivery or an upload. */
+  http: { request: Request; response: Response };
 }
 
 interface SignedInRequest<Path, Query, Body> extends PublicRequest<Path, Query, Body> {
@@ -27,11 +29,13 @@ type Reply = ReplyWriter | object;
 
 interface RouteDescription<Path, Query, Body> {
   method: 'get' | 'post' | 'put' | 'delete';
-  /** As in OpenAPI: `/api/runs/{runId}`. */
+  /** As in OpenAPI: `/api/runs/{runId}`, or with a verb `/runs/{runId}:resume`. A `{scopeId}` must be the caller's. */
   path: Path;
   summary: string;
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
+  /** In place of `body`, for the API description of a route that reads its body itself. By media type. */
+  ownBody?: Record<string, z.ZodType>;
   reply?: z.ZodType;
   /** The media type of a reply that is not JSON. */
   replyType?: string;

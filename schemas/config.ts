@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { authSchema } from './auth.js';
 import { connectorsSchema } from './connectors.js';
 import { credentialSchema, httpUrlSchema } from './credential.js';
 import { limitsSchema } from './limits.js';
@@ -67,6 +68,7 @@ export const configSchema = z.strictObject({
   temporal_ui_url: httpUrlSchema
     .optional()
     .describe("The Temporal UI's address, when Temporal is not the embedded one."),
+  auth: authSchema.optional().describe('Who may call the gateway. Without it, only this machine may.'),
   database: credentialSchema.optional().describe('The path of a SQLite file; by default one in the data folder.'),
   blobs: z.string().optional().describe('The folder for large values; by default one in the data folder.'),
   secret_key: credentialSchema.optional().describe('Encrypts stored secrets; by default generated in the data folder.'),

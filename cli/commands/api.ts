@@ -14,7 +14,7 @@ export function addApi(program: Command): void {
       const options = optionsOf<{ port: number; host: string }>(command);
       const config = await configOf(options);
       const { checkListenHost } = await import('../../api/access.js');
-      checkListenHost(options.host);
+      checkListenHost(options.host, config.auth);
       const interrupted = interruption();
       await withEngine(config, { temporal: 'external', worker: false }, async ({ services, temporalAddress }) => {
         const { startGateway } = await import('../../api/gateway.js');
