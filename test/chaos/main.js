@@ -1,0 +1,27 @@
+// npm run chaos -- [--seed N] [--runs N] [--kills N]
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { chaos } from './chaos.js';
+
+const number = (value) => ({ type: 'string', default: `${value}` });
+const { values } = parseArgs({ options: { seed: number(1), runs: number(200), kills: number(24) } });
+const [seed, runs, kills] = [values.seed, values.runs, values.kills].map(Number);
+
+const dir = await mkdtemp(join(tmpdir(), 'fermata-chaos-'));
+const turns = ['worker', 'gateway', 'worker', 'temporal'];
+const victims = Array.from({ length: kills }, (_, index) => turns[index % turns.length]);
+const onRound = (index, kind) => console.error(`Round ${index + 1} of ${kills}: killed a ${kind}`);
+
+const { recoveriesMs, ...report } = await chaos(dir, { seed, runs, victims, onRound });
+const sorted = recoveriesMs.sort((a, b) => a - b);
+const workerRecoveryMs = { measured: sorted.length, median: sorted[sorted.length >> 1], longest: sorted.at(-1) };
+console.log(JSON.stringify({ ...report, workerRecoveryMs }, null, 2));
+
+if (report.errors.length === 0 && Object.values(report.violations).every((count) => count === 0)) {
+  await rm(dir, { recursive: true });
+} else {
+  console.error(`A promise was broken. The logs and data are in ${dir}.`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,77 @@
+// Fermata as it is deployed: a Temporal server, workers and gateways, each a process that can be killed.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { killServer, spawnServer, untilListening } from '../../dist/workers/dev-server.js';
+import { freePort } from '../../dist/workers/ports.js';
+import { findTemporalBinary } from '../../dist/workers/temporal-binary.js';
+
+const BIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+
+export async function temporalProcess(dir) {
+  mkdirSync(dir, { recursive: true });
+  const [binary, port] = [await findTemporalBinary(console.error), await freePort()];
+  let server;
+  return {
+    address: `127.0.0.1:${port}`,
+    async start() {
+      server = await spawnServer(binary, dir, { port });
+      await untilListening(dir, server);
+    },
+    kill: () => server && killServer(dir, server),
+  };
+}
+
+/** A Node program that has started once it prints "ready". What it prints is added to `log`. */
+export function nodeProcess(args, { log, ...options }) {
+  let child, exited;
+  return {
+    start() {
+      child = spawn(process.execPath, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+      exited = once(child, 'exit');
+      return new Promise((resolve, reject) => {
+        for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => appendFileSync(log, text));
+        child.stdout.on('data', (text) => text.includes('ready') && resolve());
+        child.once('close', () => reject(new Error(`${args.join(' ')} ended:\n${readFileSync(log, 'utf8')}`)));
+      });
+    },
+    async kill() {
+      child?.kill('SIGKILL');
+      await exited;
+    },
+    /** The most memory it has held so far. Linux only. */
+    peakMegabytes: () => Math.round(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1] / 1024),
+  };
+}
+
+/** With `apart`, each process has a data folder of its own, so they share only what `config` names. */
+export async function startCluster(dir, { config, env, workers = 1, gateways = 1, apart = false }) {
+  writeFileSync(join(dir, 'fermata.yaml'), JSON.stringify(config));
+  const temporal = await temporalProcess(join(dir, 'temporal'));
+  const fermata = (name, ...args) =>
+    nodeProcess([BIN, ...args, '--data-dir', apart ? name : 'data'], {
+      cwd: dir,
+      env: { ...process.env, ...env, TEMPORAL_ADDRESS: temporal.address },
+      log: join(dir, `${name}.log`),
+    });
+  const ports = await Promise.all(Array.from({ length: gateways }, freePort));
+  const cluster = {
+    temporal,
+    workers: Array.from({ length: workers }, (_, index) => fermata(`worker-${index}`, 'worker')),
+    gateways: ports.map((port, index) => ({
+      ...fermata(`gateway-${index}`, 'api', '--port', `${port}`),
+      url: `http://127.0.0.1:${port}`,
+    })),
+    close: () => Promise.all([...cluster.workers, ...cluster.gateways, temporal].map((part) => part.kill())),
+  };
+  try {
+    await temporal.start();
+    await Promise.all([...cluster.workers, ...cluster.gateways].map((part) => part.start()));
+  } catch (error) {
+    await cluster.close();
+    throw error;
+  }
+  return cluster;
+}
