@@ -46,6 +46,7 @@ export async function forkRun(
     variables: final ? undefined : start.variables,
     overrides: { modelOverride, maxToolRoundsOverride },
     fork: {
+      files: start.files,
       from: { snapshot: final?.snapshot, at: { startAtStepId, variableOverrides, input } },
       lineage: {
         sourceRunId,

@@ -1,5 +1,6 @@
 import type { ForkBody, RunQuery, StartBody } from '../schemas/api.js';
 import type { RunEvent, StepEnded, StepStarted } from '../schemas/events.js';
+import type { Upload } from '../schemas/files.js';
 import type { RunView } from '../schemas/run-view.js';
 import type { ResumeBody, SignalBody, StopBody } from '../schemas/signals.js';
 import type { StoredMessage } from '../schemas/transcript.js';
@@ -12,6 +13,8 @@ export interface WaitOptions {
 
 export interface StartOptions extends WaitOptions {
   idempotencyKey?: string;
+  /** Files for a new run. A fork has those of its source. */
+  uploads?: Upload[];
 }
 
 export type RunSummary = Omit<RunView, 'input' | 'output' | 'lineage'>;

@@ -18,7 +18,7 @@ export function runOperations(services: Services, caller: Caller): RunOperations
   const live = (runId: string) => requireLiveRun(services, caller, runId);
   return {
     async start(body, options) {
-      const run = await startFromBody(services, caller, body, options?.idempotencyKey);
+      const run = await startFromBody(services, caller, body, options);
       return viewRun(services, caller, run.runId, options);
     },
     async fork(runId, body = {}, options) {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { filePointerSchema } from './files.js';
 import { runStatusSchema } from './run-view.js';
 
 export const startBodySchema = z
@@ -7,6 +8,7 @@ export const startBodySchema = z
     workflowYaml: z.string().optional(),
     workflowYamls: z.array(z.string()).min(1).optional().describe('The entry first, then the workflows it calls.'),
     input: z.unknown().optional().describe('Text, or any JSON.'),
+    files: z.array(filePointerSchema).optional().describe('Files that are already stored.'),
     variables: z.record(z.string(), z.string()).optional(),
   })
   .refine(

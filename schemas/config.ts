@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { authSchema } from './auth.js';
 import { connectorsSchema } from './connectors.js';
 import { credentialSchema, httpUrlSchema } from './credential.js';
+import { filesConfigSchema } from './files.js';
 import { limitsSchema } from './limits.js';
 
 const providerSchema = z.strictObject({
@@ -72,6 +73,7 @@ export const configSchema = z.strictObject({
   database: credentialSchema.optional().describe('The path of a SQLite file; by default one in the data folder.'),
   blobs: z.string().optional().describe('The folder for large values; by default one in the data folder.'),
   secret_key: credentialSchema.optional().describe('Encrypts stored secrets; by default generated in the data folder.'),
+  files: filesConfigSchema.prefault({}).describe('Files that are sent with a run.'),
   limits: limitsSchema.prefault({}),
 });
 

@@ -1,4 +1,5 @@
 // What a run's Temporal workflow is given and gives back. Histories hold these, so they are a stored format.
+import type { FileRef } from './files.js';
 import type { Limits } from './limits.js';
 import type { Budget, Plan } from './plan.js';
 import type { DeadLetter, EndStatus, RunError, SagaStatus } from './run-view.js';
@@ -42,6 +43,7 @@ export interface RunStart {
   run: RunIdentity;
   plan: Plan;
   input: Content;
+  files?: FileRef[];
   /** Set before the first step: `run.*`, `last_run.*`, `workflow_call.*` and the caller's own. */
   variables: Record<string, string>;
   limits: Limits;

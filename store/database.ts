@@ -2,12 +2,19 @@ import { type Dialect, Kysely, Migrator } from 'kysely';
 import * as calls from './migrations/calls.js';
 import * as catalog from './migrations/catalog.js';
 import * as events from './migrations/events.js';
+import * as files from './migrations/files.js';
 import * as runs from './migrations/runs.js';
 
 // Queries are written once for SQLite and PostgreSQL. The latter's text cannot hold NUL, so users' text is kept as JSON.
-export type Db = Kysely<runs.Tables & events.Tables & calls.Tables & catalog.Tables>;
+export type Db = Kysely<runs.Tables & events.Tables & calls.Tables & catalog.Tables & files.Tables>;
 
-const MIGRATIONS = { '001-runs': runs, '002-events': events, '003-calls': calls, '004-catalog': catalog };
+const MIGRATIONS = {
+  '001-runs': runs,
+  '002-events': events,
+  '003-calls': calls,
+  '004-catalog': catalog,
+  '005-files': files,
+};
 
 export async function openDatabase(dialect: Dialect): Promise<Db> {
   const db: Db = new Kysely({ dialect });

@@ -6,6 +6,7 @@ import { Catalog } from './catalog.js';
 import { Changes } from './changes.js';
 import { type Db, openDatabase } from './database.js';
 import { Events } from './events.js';
+import { Files } from './files.js';
 import { Leases } from './leases.js';
 import { Lifecycle } from './lifecycle.js';
 import { RateLimits } from './rate-limits.js';
@@ -21,6 +22,7 @@ export interface Store {
   catalog: Catalog;
   changes: Changes;
   events: Events;
+  files: Files;
   leases: Leases;
   lifecycle: Lifecycle;
   rateLimits: RateLimits;
@@ -50,6 +52,7 @@ export async function openStore({ dataDir, secretKey, ...places }: StoreOptions)
     catalog: new Catalog(db),
     changes,
     events: new Events(db, blobs, changes),
+    files: new Files(db, blobs),
     leases: new Leases(db),
     lifecycle: new Lifecycle(db, blobs, changes),
     rateLimits: new RateLimits(db),
