@@ -3,7 +3,9 @@ import type { Plan } from '../schemas/plan.js';
 import { Refusal } from '../schemas/refusal.js';
 import type { RunIdentity, RunStart } from '../schemas/run.js';
 import { checkInput } from './start-checks.js';
-import { nameKey, requireWorkflow } from './definitions.js';
+import { calledPlan } from './calls-between.js';
+import { requireWorkflow } from './definitions.js';
+import { checkStatus, viewerIn } from './entries.js';
 import { composeStart } from './run-start.js';
 import type { Services } from './services.js';
 
@@ -38,6 +40,9 @@ function checkDepth({ config }: Services, { ancestors }: RunIdentity, workflow: 
 
 async function findChild(services: Services, parent: RunIdentity, name: string): Promise<Plan> {
   const bundle = (await services.store.runs.document(parent.ancestors[0] ?? parent.runId, 'bundle')) ?? [];
-  const pinned = bundle.find((plan) => nameKey(plan.name) === nameKey(name));
-  return pinned ?? (await requireWorkflow(services, parent, name, bundle))[0];
+  const pinned = calledPlan(bundle, parent.source, name);
+  if (pinned) return pinned;
+  const [plan] = await requireWorkflow(services, viewerIn(parent, parent.source?.world), name, bundle);
+  checkStatus(plan, false);
+  return plan;
 }

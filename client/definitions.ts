@@ -7,14 +7,15 @@ import type { Plan } from '../schemas/plan.js';
 import { Refusal } from '../schemas/refusal.js';
 import type { Caller } from '../schemas/run.js';
 import { didYouMean } from '../schemas/suggest.js';
+import type { Viewer } from '../store/catalog.js';
+import { calledPlan, callName, nameKey } from './calls-between.js';
+import { bundleOf, requireRevision, viewerIn } from './entries.js';
 import type { Services } from './services.js';
 
 /** A workflow, followed by those that came with it. */
 export type Bundle = [Plan, ...Plan[]];
 
-export const nameKey = (name: string) => name.trim().toLowerCase();
-
-interface Document {
+export interface Document {
   path: string;
   yaml: string;
 }
@@ -48,61 +49,98 @@ export async function loadSent(
   return bundle;
 }
 
-async function knownNames({ store }: Services, caller: Caller, bundled: Plan[]): Promise<string[]> {
-  return [...bundled.map(({ name }) => name), ...(await store.catalog.names(caller)), ...BUILTIN_WORKFLOWS.keys()];
+async function knownNames({ store }: Services, viewer: Viewer, bundled: Plan[]): Promise<string[]> {
+  const entries = await store.catalog.list(viewer);
+  return [...bundled.map(callName), ...entries.map(({ name }) => name), ...BUILTIN_WORKFLOWS.keys()];
+}
+
+export function loadDocument({ config, plugins }: Services, { path, yaml }: Document, knownWorkflows?: string[]) {
+  const extraStepTypes = [...plugins.stepTypes.keys()];
+  return loadWorkflow(yaml, { limits: config.limits, extraStepTypes, knownWorkflows, path });
 }
 
 /** Reports the errors of all the documents at once. */
-function loadBundle({ config, plugins }: Services, documents: Document[], knownWorkflows?: string[]): Bundle {
-  const options = { limits: config.limits, extraStepTypes: [...plugins.stepTypes.keys()], knownWorkflows };
+function loadBundle(services: Services, documents: Document[], knownWorkflows?: string[]): Bundle {
   const plans = new Map<string, { plan: Plan; yaml: string; path: string }>();
   const issues = documents.flatMap(({ path, yaml }): Issue[] => {
-    const { plan, issues } = loadWorkflow(yaml, { ...options, path });
+    const { plan, issues } = loadDocument(services, { path, yaml }, knownWorkflows);
     if (!plan) return issues.filter(({ severity }) => severity === 'error');
     const namesake = plans.get(nameKey(plan.name));
     if (!namesake) plans.set(nameKey(plan.name), { plan, yaml, path });
-    if (!namesake || namesake.yaml === yaml) return [];
-    const message = `${namesake.path} is named '${plan.name}' too`;
-    return [
-      { code: 'duplicate_workflow_name', severity: 'error', message, hint: 'Rename one of them.', field: 'name', path },
-    ];
+    return !namesake || namesake.yaml === yaml ? [] : [namesakeIssue(plan.name, namesake.path, path)];
   });
   const [entry, ...others] = [...plans.values()].map(({ plan }) => plan);
   if (entry && issues.length === 0) return [entry, ...others];
-  const rest = issues.length > 1 ? ` (and ${issues.length - 1} more)` : '';
-  const message = `The workflow is invalid: ${issues[0]?.message ?? 'none was given'}${rest}`;
-  throw new Refusal('invalid', 'INVALID_WORKFLOW_YAML', message, { issues });
+  throw invalidWorkflow(issues);
 }
 
-/** Looks in the caller's private world, then the commons, then among the built-in workflows. */
+export function namesakeIssue(name: string, firstPath: string, path: string): Issue {
+  const message = `${firstPath} is named '${name}' too`;
+  return {
+    code: 'duplicate_workflow_name',
+    severity: 'error',
+    message,
+    hint: 'Rename one of them.',
+    field: 'name',
+    path,
+  };
+}
+
+export function invalidWorkflow(issues: Issue[]): Refusal {
+  const errors = issues.filter(({ severity }) => severity === 'error');
+  const rest = errors.length > 1 ? ` (and ${errors.length - 1} more)` : '';
+  const message = `The workflow is invalid: ${errors[0]?.message ?? 'none was given'}${rest}`;
+  return new Refusal('invalid', 'INVALID_WORKFLOW_YAML', message, { issues });
+}
+
+/** Looks in the viewer's private world, then the commons, then among the built-in workflows. */
+async function findWorkflow(services: Services, viewer: Viewer, name: string): Promise<Bundle | undefined> {
+  const entry = await services.store.catalog.resolve(viewer, name);
+  if (entry) return bundleOf(entry, await requireRevision(services, entry));
+  const yaml = BUILTIN_WORKFLOWS.get(nameKey(name));
+  return yaml === undefined ? undefined : loadBundle(services, [{ path: name, yaml }]);
+}
+
 export async function requireWorkflow(
   services: Services,
-  caller: Caller,
+  viewer: Viewer,
   name: string,
   bundled: Plan[] = [],
 ): Promise<Bundle> {
-  const revision = await services.store.catalog.resolve(caller, name);
-  if (revision) return [revision.plan, ...revision.children.map(({ plan }) => plan)];
-  const yaml = BUILTIN_WORKFLOWS.get(nameKey(name));
-  if (yaml !== undefined) return loadBundle(services, [{ path: name, yaml }]);
+  const found = await findWorkflow(services, viewer, name);
+  if (found) return found;
   const hint =
-    didYouMean(name, await knownNames(services, caller, bundled)) ??
-    'Send it along with the run (`--with`, or `workflowYamls`).';
+    didYouMean(name, await knownNames(services, viewer, bundled)) ??
+    'Save it with `fermata workflows apply`, or send it along with the run (`--with`, or `workflowYamls`).';
   throw new Refusal('not_found', 'WORKFLOW_NOT_FOUND', `There is no workflow '${name}'. ${hint}`);
 }
 
-/** Adds what the bundle calls from the catalog, and what that calls, so that publishing never changes a run in flight. */
-export async function withCalledWorkflows(services: Services, caller: Caller, bundle: Bundle): Promise<Plan[]> {
-  const plans = new Map<string, Plan>();
-  const add = (found: Plan[]) => {
-    for (const plan of found) if (!plans.has(nameKey(plan.name))) plans.set(nameKey(plan.name), plan);
-  };
-  add(bundle);
-  // A Map's iterator also reaches the entries added on the way.
-  for (const plan of plans.values()) {
+/**
+ * Adds what the bundle calls from the catalog, and what that calls, so that publishing never changes a run in flight.
+ * `calledPlan` finds a call's target in the result.
+ */
+export async function withCalledWorkflows(
+  services: Services,
+  caller: Caller,
+  bundle: Plan[],
+  { skipMissing = false } = {},
+): Promise<Plan[]> {
+  const plans = [...bundle];
+  const lookedUp = new Set<string>();
+  // An array's iterator also reaches the items added on the way.
+  for (const plan of plans) {
+    const world = plan.source?.world ?? 'private';
     for (const name of calledWorkflows(plan)) {
-      if (!plans.has(nameKey(name))) add(await requireWorkflow(services, caller, name, bundle));
+      const key = `${world}:${nameKey(name)}`;
+      const held = calledPlan(plans, plan.source, name);
+      // One that was fetched for the commons may have a private namesake.
+      const mayBeShadowed = world === 'private' && held?.source?.world === 'commons' && !bundle.includes(held);
+      if ((held && !mayBeShadowed) || lookedUp.has(key)) continue;
+      lookedUp.add(key);
+      const find = skipMissing ? findWorkflow : requireWorkflow;
+      const found = (await find(services, viewerIn(caller, world), name, bundle)) ?? [];
+      if (!held || found[0]?.source?.world !== held.source?.world) plans.push(...found);
     }
   }
-  return [...plans.values()];
+  return plans;
 }

@@ -22,6 +22,7 @@ export async function composeStart(services: Services, draft: Draft): Promise<Ru
     subject: caller.subject,
     runId,
     workflow: plan.name,
+    source: plan.source,
     ancestors: parent ? [...parent.ancestors, parent.runId] : [],
     budgets: [...(parent?.budgets ?? []), ...(plan.budget ? [{ runId, maxTokens, maxCostUsd }] : [])],
     url: urlOf(services, runId),

@@ -8,6 +8,7 @@ import { fileDigests, receiveFiles } from './files/receive.js';
 import type { StartOptions } from './run-operations.js';
 import { checkInput, checkPrices, checkSize, contentOf } from './start-checks.js';
 import { type Bundle, requestedBundle, withCalledWorkflows } from './definitions.js';
+import { checkStatus } from './entries.js';
 import { accept, type KeyedRequest, startOnce } from './idempotency.js';
 import { composeStart } from './run-start.js';
 import type { Services } from './services.js';
@@ -21,6 +22,8 @@ export interface RunOrder {
   /** Starting the same id again gives the run that has it. */
   runId?: string;
   request?: KeyedRequest;
+  /** Lets drafts run. */
+  debug?: boolean;
   variables?: Record<string, string>;
   overrides?: Pick<RunStart, 'modelOverride' | 'maxToolRoundsOverride'>;
   fork?: { lineage: NonNullable<RunFacts['fork']>; from: RunDocuments['fork']; files?: FileRef[] };
@@ -55,6 +58,7 @@ export async function startRun(services: Services, caller: Caller, order: RunOrd
   checkSize(services.config, 'The text of the variables', Object.values(variables ?? {}));
   if (!fork) await checkInput(plan, input);
   const bundle = await withCalledWorkflows(services, caller, order.bundle);
+  if (!fork) for (const each of bundle) checkStatus(each, order.debug);
   checkPrices(services.config, plan, bundle, overrides?.modelOverride);
 
   const files = fork?.files ?? (await receiveFiles(services, { scope: caller.scope, runId }, order.files));

@@ -80,8 +80,19 @@ export interface Budget {
   maxCostUsd?: number;
 }
 
+/** The revision in the catalog that a plan was read from. */
+export interface PlanSource {
+  entryId: number;
+  revisionId: string;
+  world: 'private' | 'commons';
+  status: 'active' | 'draft' | 'discarded';
+  /** The entry's. Absent for a workflow that was bound along with the entry. */
+  name?: string;
+}
+
 export interface Plan {
   name: string;
+  source?: PlanSource;
   description?: string;
   whenToUse?: string;
   roles: Role[];

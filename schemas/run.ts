@@ -1,7 +1,7 @@
 // What a run's Temporal workflow is given and gives back. Histories hold these, so they are a stored format.
 import type { FileRef } from './files.js';
 import type { Limits } from './limits.js';
-import type { Budget, Plan } from './plan.js';
+import type { Budget, Plan, PlanSource } from './plan.js';
 import type { DeadLetter, EndStatus, RunError, SagaStatus } from './run-view.js';
 
 export const TASK_QUEUE = 'fermata';
@@ -32,6 +32,7 @@ export interface Content {
 export interface RunIdentity extends Caller {
   runId: string;
   workflow: string;
+  source?: PlanSource;
   /** From the root down to the parent. */
   ancestors: string[];
   /** This run's budget and its ancestors', each with the run whose spending it caps. */

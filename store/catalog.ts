@@ -1,79 +1,84 @@
-import { randomUUID } from 'node:crypto';
-import type { Plan } from '../schemas/plan.js';
 import type { Caller } from '../schemas/run.js';
+import { nameColumn, toEntry, toRevisionFacts, worldColumn } from './catalog-entry.js';
+import type { Definition, Entry, Revision, RevisionFacts, World } from './catalog-entry.js';
+import { advanceIds, save, type Save, type SaveResult } from './catalog-save.js';
 import type { Db } from './database.js';
 
-/** A scope's commons or, with `owner`, that subject's private world. */
-export interface World {
-  scope: string;
-  owner?: string;
-}
+const LARGEST_ID = 2 ** 31 - 1;
 
-export interface Definition {
-  yaml: string;
-  plan: Plan;
-  /** The workflows that came with it, which its calls find before any in the catalog. */
-  children: { yaml: string; plan: Plan }[];
-}
-
-export interface Revision extends Definition {
-  revisionId: string;
-}
-
-const worldColumn = (owner?: string) => JSON.stringify(owner ?? null);
-const nameColumn = (name: string) => JSON.stringify(name.trim().toLowerCase());
+/** Sees a scope's commons and, with a subject, that subject's private world before it. */
+export type Viewer = Pick<Caller, 'scope'> & Partial<Caller>;
 
 export class Catalog {
   constructor(private readonly db: Db) {}
 
-  /** Makes each definition the current revision of its name, all or none. */
-  publish({ scope, owner }: World, definitions: Definition[]): Promise<Revision[]> {
+  /** All or none. A dry run meets the same conflicts, and keeps nothing. */
+  async publish(world: World, saves: Save[], { dryRun = false } = {}): Promise<SaveResult[]> {
+    const db = await this.db.startTransaction().execute();
+    try {
+      const results: SaveResult[] = [];
+      for (const order of saves) results.push(await save(db, world, order));
+      await (dryRun ? db.rollback() : db.commit()).execute();
+      return results;
+    } catch (error) {
+      await db.rollback().execute();
+      throw error;
+    }
+  }
+
+  /** Runs keep their own copies of what they use, so the revisions go too. */
+  delete(id: number): Promise<void> {
     return this.db.transaction().execute(async (db) => {
-      const revisions: Revision[] = [];
-      for (const definition of definitions) {
-        const id = randomUUID();
-        const address = { scope, world: worldColumn(owner), name: nameColumn(definition.plan.name) };
-        await db
-          .insertInto('workflow_revisions')
-          .values({ ...address, id, body: JSON.stringify(definition), created_at_ms: Date.now() })
-          .execute();
-        await db
-          .insertInto('workflows')
-          .values({ ...address, revision_id: id })
-          .onConflict((conflict) => conflict.columns(['scope', 'world', 'name']).doUpdateSet({ revision_id: id }))
-          .execute();
-        revisions.push({ ...definition, revisionId: id });
-      }
-      return revisions;
+      await advanceIds(db, 0);
+      await db.deleteFrom('workflows').where('id', '=', id).execute();
+      await db.deleteFrom('workflow_revisions').where('entry_id', '=', id).execute();
     });
   }
 
-  /** The current revision in the caller's private world, or else in the commons. */
-  async resolve(caller: Caller, name: string): Promise<Revision | undefined> {
-    const rows = await this.visibleTo(caller)
-      .select(['world', 'revision_id'])
-      .where('name', '=', nameColumn(name))
-      .execute();
-    const current = rows.find(({ world }) => world !== worldColumn()) ?? rows[0];
-    return current && this.revision(caller.scope, current.revision_id);
+  /** Of any scope and world: whether the caller may see it is for the client to check. */
+  async entry(id: number): Promise<Entry | undefined> {
+    if (!Number.isInteger(id) || Math.abs(id) > LARGEST_ID) return undefined;
+    const row = await this.db.selectFrom('workflows').selectAll().where('id', '=', id).executeTakeFirst();
+    return row && toEntry(row);
   }
 
-  async revision(scope: string, revisionId: string): Promise<Revision | undefined> {
+  async resolve(viewer: Viewer, name: string): Promise<Entry | undefined> {
+    const rows = await this.visibleTo(viewer).where('name', '=', nameColumn(name)).execute();
+    return rows.map(toEntry).sort(byName)[0];
+  }
+
+  /** By name, a private entry before its namesake in the commons. */
+  async list(viewer: Viewer): Promise<Entry[]> {
+    return (await this.visibleTo(viewer).execute()).map(toEntry).sort(byName);
+  }
+
+  async revision(entryId: number, revisionId: string): Promise<Revision | undefined> {
     const row = await this.db
       .selectFrom('workflow_revisions')
-      .select('body')
-      .where((revision) => revision.and({ scope, id: revisionId }))
+      .selectAll()
+      .where((revision) => revision.and({ entry_id: entryId, id: JSON.stringify(revisionId) }))
       .executeTakeFirst();
-    return row && { ...(JSON.parse(row.body) as Definition), revisionId };
+    return row && { ...(JSON.parse(row.body) as Definition), ...toRevisionFacts(row) };
   }
 
-  async names(caller: Caller): Promise<string[]> {
-    const rows = await this.visibleTo(caller).select('name').distinct().execute();
-    return rows.map(({ name }) => JSON.parse(name) as string).sort();
+  /** The newest first. */
+  async history(entryId: number): Promise<RevisionFacts[]> {
+    const rows = await this.db
+      .selectFrom('workflow_revisions')
+      .select(['id', 'number', 'author', 'created_at_ms'])
+      .where('entry_id', '=', entryId)
+      .orderBy('number', 'desc')
+      .execute();
+    return rows.map(toRevisionFacts);
   }
 
-  private visibleTo({ scope, subject }: Caller) {
+  private visibleTo({ scope, subject }: Viewer) {
     const worlds = [worldColumn(subject), worldColumn()];
-    return this.db.selectFrom('workflows').where('scope', '=', scope).where('world', 'in', worlds);
+    return this.db.selectFrom('workflows').selectAll().where('scope', '=', scope).where('world', 'in', worlds);
   }
+}
+
+function byName(a: Entry, b: Entry): number {
+  if (a.name === b.name) return a.owner === undefined ? 1 : -1;
+  return a.name < b.name ? -1 : 1;
 }

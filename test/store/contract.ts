@@ -226,10 +226,14 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
       expect((await store.secrets.ofRuns([run.runId])).size).toBe(0);
     });
 
+    const saveOf = (name, yaml) => {
+      const definition = { yaml, plan: plan(name), children: [] };
+      return { name, definition, status: 'active', author: 'ann', summary: yaml, calls: [] };
+    };
+
     test('a name resolves privately before the commons, and old revisions stay', async () => {
-      const publish = async (world, note) =>
-        (await store.catalog.publish(world, [{ yaml: note, plan: plan('Digest'), children: [] }]))[0];
-      const resolve = async (scope, subject) => (await store.catalog.resolve({ scope, subject }, ' digest '))?.yaml;
+      const publish = async (world, yaml) => (await store.catalog.publish(world, [saveOf('Digest', yaml)]))[0].entry;
+      const resolve = async (scope, subject) => (await store.catalog.resolve({ scope, subject }, ' digest '))?.summary;
       const old = await publish({ scope: 's' }, 'old');
       await publish({ scope: 's' }, 'shared');
       await publish({ scope: 's', owner: 'ann' }, 'private');
@@ -238,7 +242,17 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
         'shared',
         undefined,
       ]);
-      expect((await store.catalog.revision('s', old.revisionId)).yaml).toBe('old');
+      expect((await store.catalog.revision(old.id, old.revisionId)).yaml).toBe('old');
+      expect((await store.catalog.history(old.id)).map(({ number }) => number)).toEqual([2, 1]);
+    });
+
+    test('of two saves of one new name one wins, and the rest of the losing batch is not kept', async () => {
+      const attempt = (through, extra) =>
+        through.catalog.publish({ scope: 'race' }, [saveOf(extra, ''), { ...saveOf('prize', extra), target: 'new' }]);
+      const results = await Promise.allSettled([attempt(store, 'a'), attempt(other, 'b')]);
+      expect(results.map(({ reason }) => reason?.code).sort()).toEqual(['WORKFLOW_NAME_TAKEN', undefined]);
+      const [extra, prize, ...rest] = await store.catalog.list({ scope: 'race' });
+      expect([prize.summary, rest]).toEqual([extra.name, []]);
     });
 
     test('a reader is woken to see what another connection appends', async () => {

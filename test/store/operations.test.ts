@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { publish as publishAll } from '../../client/publish.js';
 import { reconcile } from '../../client/reconciler.js';
 import { composeStart } from '../../client/run-start.js';
 import { runOperations } from '../../client/runs.js';
@@ -98,9 +99,7 @@ describe('starting', () => {
 
   test('a run calls the revision that was current when it started', async () => {
     const publish = (yaml) =>
-      stack.services.store.catalog.publish({ scope: 'default' }, [
-        { yaml, plan: loadWorkflow(yaml).plan, children: [] },
-      ]);
+      publishAll(stack.services, LOCAL_CALLER, { world: 'commons', documents: [{ path: 'shared', yaml }] });
     await publish(flow('shared', [say('a', 'old')]));
     const { runId } = await stack.run(flow('p', [step('ask', 'human_input'), call('c', 'shared')]));
     await publish(flow('shared', [say('a', 'new')]));
