@@ -3,6 +3,7 @@ import { prepareChild } from '../client/children.js';
 import { closeRun } from '../client/closing.js';
 import type { Services } from '../client/services.js';
 import { deliverNotice } from '../integrations/delivery.js';
+import { documentExtract } from '../integrations/files/document-extract.js';
 import { askModel } from '../integrations/models/ask.js';
 import { openToolbox } from '../integrations/toolbox.js';
 import { CallError, type CallName, type FinishRequest, type RecordRequest } from '../schemas/calls.js';
@@ -16,7 +17,7 @@ import { requestLease } from './lease.js';
 
 export function createActivities(services: Services): { activities: object; close(): Promise<void> } {
   const { config, store } = services;
-  const toolbox = openToolbox(services);
+  const toolbox = openToolbox({ ...services, builtinTools: [{ list: () => [documentExtract(services)] }] });
   const outside = <N extends CallName>(perform: Perform<N>) => callActivity(services, 'outside', perform);
   const inside = <N extends CallName>(perform: Perform<N>) => callActivity(services, 'inside', perform);
 

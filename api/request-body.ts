@@ -6,13 +6,19 @@ import { messageOf, Refusal } from '../schemas/refusal.js';
 
 const MAX_DEPTH = 256;
 
+/** Doubled, since text grows when it is escaped as JSON. */
+export const maxJsonBytes = (limits: Limits) => 2 * (limits.max_value_bytes + limits.max_file_bytes);
+
 /** A request without a body reads as `{}`. */
 export async function readJsonBody(request: Request, response: Response, limits: Limits): Promise<unknown> {
   const type = request.is(['json', '+json']);
   if (type === null || request.get('content-length') === '0') return {};
   if (type === false)
     throw new Refusal('unsupported', 'UNSUPPORTED_MEDIA_TYPE', 'Send the body as `Content-Type: application/json`.');
-  const bytes = await readBytes(request, response, limits);
+  return parseJsonBody(await readBytes(request, response, limits));
+}
+
+export function parseJsonBody(bytes: Buffer): unknown {
   if (bytes.length === 0) return {};
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
@@ -29,8 +35,7 @@ export async function readJsonBody(request: Request, response: Response, limits:
 }
 
 async function readBytes(request: Request, response: Response, limits: Limits): Promise<Buffer> {
-  // Doubled, since text grows when it is escaped as JSON.
-  const limit = 2 * (limits.max_value_bytes + limits.max_file_bytes);
+  const limit = maxJsonBytes(limits);
   try {
     await promisify(express.raw({ type: () => true, limit }))(request, response);
     return request.body as Buffer;

@@ -12,7 +12,7 @@ import type { Services } from './services.js';
 /** Writes the row of a child run, and gives what its parent is to start it with. Repeating it gives the same. */
 export async function prepareChild(
   services: Services,
-  { run: parent, step }: CallOrigin,
+  { run: parent, step, fileIds }: CallOrigin,
   { childRunId: runId, workflow, input, variables }: RequestOf<'prepareChild'>,
 ): Promise<RunStart> {
   const { runs } = services.store;
@@ -23,6 +23,8 @@ export async function prepareChild(
     await checkInput(plan, input);
     const startedAtMs = Date.now();
     const start = await composeStart(services, { runId, caller: parent, parent, plan, input, variables, startedAtMs });
+    if (fileIds)
+      start.files = (await runs.startOf(parent.runId)).files?.filter(({ fileId }) => fileIds.includes(fileId));
     await runs.create({ documents: { start }, origin: { kind: 'child' }, parentStepId: step.stepId, startedAtMs });
     return start;
   } catch (cause) {

@@ -1,6 +1,7 @@
 import type { CallName, CallResult, ReplyOf, RequestOf } from '../schemas/calls.js';
 import type { AttemptRef, RunEventBody } from '../schemas/events.js';
 import type { PlanStep } from '../schemas/plan.js';
+import { filesOf } from './files.js';
 import type { Host } from './host.js';
 import { CANCELLED, cancelled, failedCall, StepError } from './outcome.js';
 import { emit, type Scope } from './scope.js';
@@ -126,7 +127,15 @@ export class Effects {
 
     const { run } = this.state.start;
     const idempotencyKey = options.idempotencyKey ?? this.attempt.idempotencyKey;
-    const envelope = { run, step: this.ref, callId: `${run.runId}:${++this.state.serial}`, idempotencyKey, request };
+    const fileIds = filesOf(this.scope).map(({ fileId }) => fileId);
+    const envelope = {
+      run,
+      step: this.ref,
+      callId: `${run.runId}:${++this.state.serial}`,
+      idempotencyKey,
+      ...(fileIds.length > 0 && { fileIds }),
+      request,
+    };
     const atMostOnce = this.step.onInterrupt === 'fail' && (options.writes === true || name === 'model');
     const result = await this.host.call(name, envelope, { atMostOnce, isCancelled });
     if (result.ok) return result;

@@ -1,4 +1,5 @@
 // How a step runs other steps: a sub-step made from its parameters, or a body of its `children`.
+import type { FileRef } from '../schemas/files.js';
 import type { ParameterValue, PlanStep } from '../schemas/plan.js';
 import { findStepSchema } from '../schemas/steps/catalog.js';
 import { runBody } from './body.js';
@@ -13,6 +14,7 @@ interface Nested {
   suffix: string;
   input: string;
   locals?: Record<string, string>;
+  files?: FileRef[];
   /** It runs beside others, so it starts from the roles' histories as they stand and adds nothing to them. */
   concurrent?: true;
   isCancelled?: () => boolean;
@@ -90,6 +92,7 @@ function innerScope({ effects }: StepContext, spec: Nested, conversations: Conve
   return {
     ...scope,
     locals: { ...scope.locals, ...spec.locals },
+    files: spec.files ?? scope.files,
     conversations: conversations ?? scope.conversations,
     keyPrefix: `${attempt.idempotencyKey}/${spec.suffix}/`,
     enclosing: [attempt, ...scope.enclosing],

@@ -1,5 +1,6 @@
 import type { JsonNode } from '../language/json/parse.js';
 import type { RunEventBody } from '../schemas/events.js';
+import type { FileRef } from '../schemas/files.js';
 import type { Host } from './host.js';
 import type { Attempt, Conversations, RunState, Value, Variables } from './state.js';
 import type { StepHandler } from './step-handler.js';
@@ -20,6 +21,8 @@ export interface Scope {
   /** Names such as `index` and `iteration`, in lower case. */
   locals: Record<string, string>;
   conversations: Conversations;
+  /** In place of the run's. */
+  files?: FileRef[];
   /** Tells the steps of one pass or item from those of another. */
   idPrefix: string;
   keyPrefix: string;

@@ -1,5 +1,6 @@
 // Everything a run asks of the world. Each call is one Temporal activity of the same name.
 import type { AttemptRef } from './events.js';
+import type { FileRef } from './files.js';
 import type { JsonSchema, Plan, ToolScope } from './plan.js';
 import type { Content, FinalState, RunIdentity, RunOutcome, RunStart } from './run.js';
 import type { Pending, RunError, Usage } from './run-view.js';
@@ -72,7 +73,7 @@ export interface ModelRequest {
   /** Messages to keep from before the current user message. */
   maxHistoryMessages: number;
   /** Each user message starts an exchange; tool answers go on with it. */
-  say: { user: string } | { toolAnswers: ToolAnswer[] };
+  say: { user: string; files?: FileRef[] } | { toolAnswers: ToolAnswer[] };
   tools: ToolDescriptor[];
   outputSchema?: JsonSchema;
   timeoutMs: number;
@@ -180,6 +181,8 @@ export interface CallOrigin {
   step: AttemptRef & { declaredId: string };
   /** Unique to this call; the same only when Temporal sends it again after losing a worker. */
   callId: string;
+  /** The step's files. */
+  fileIds?: string[];
   idempotencyKey: string;
 }
 

@@ -1,8 +1,9 @@
 import type { ToolAnswer, ToolUse } from './calls.js';
+import type { FileRef } from './files.js';
 import type { Json } from './plan.js';
 
 export type StoredMessage =
-  | { role: 'user'; text: string }
+  | { role: 'user'; text: string; files?: FileRef[] }
   /** `native` is what the provider needs back on the next turn, such as signed reasoning. */
   | { role: 'assistant'; text: string; toolUses?: ToolUse[]; native?: Json }
   | { role: 'tool'; answers: ToolAnswer[] };

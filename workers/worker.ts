@@ -9,6 +9,7 @@ import { log } from './log.js';
 import { repeat } from './repeat.js';
 
 const RECONCILE_MS = 3000;
+const FILE_SWEEP_MS = 3_600_000;
 
 /** Tests load this file from the sources, and everything else from dist/. */
 const BUNDLE = new URL(`../${import.meta.url.endsWith('.ts') ? 'dist/' : ''}workflow-bundle.js`, import.meta.url);
@@ -45,6 +46,7 @@ export async function startWorker(
   const running = worker.run();
   const failed = running.then(() => new Promise<never>(() => {}));
   failed.catch(() => {});
+  const stopSweeping = sweepFiles(services);
   const stopReconciling = repeat(
     RECONCILE_MS,
     () => reconcile(services),
@@ -57,9 +59,19 @@ export async function startWorker(
       if (worker.getState() === 'RUNNING') worker.shutdown();
       await Promise.all([
         stopReconciling(),
+        stopSweeping(),
         running.catch((err: unknown) => log.warn({ err }, 'The worker did not stop cleanly')),
       ]);
       await activities.close();
     },
   };
+}
+
+/** Removes expired files now, and then hourly until the returned function is called. */
+function sweepFiles({ store }: Services): () => Promise<unknown> {
+  const sweep = async () => void (await store.files.sweep());
+  const warn = (err: unknown) => log.warn({ err }, 'Expired files could not be removed');
+  const first = sweep().catch(warn);
+  const stop = repeat(FILE_SWEEP_MS, sweep, warn);
+  return () => Promise.all([first, stop()]);
 }

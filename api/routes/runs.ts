@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { runQuerySchema, startBodySchema, waitQuerySchema } from '../../schemas/api.js';
 import { runViewSchema } from '../../schemas/run-view.js';
 import { eventStream, lastEventId } from '../event-stream.js';
+import { bodyWithUploads, readBodyWithUploads } from '../multipart.js';
+import { checked } from '../request-check.js';
 import { defineRoute } from '../route.js';
 
 const runPageSchema = z.object({
@@ -15,11 +17,14 @@ export const runRoutes = [
     path: '/api/runs',
     summary: 'Starts a run',
     query: waitQuerySchema,
-    body: startBodySchema,
+    ownBody: bodyWithUploads(startBodySchema),
     reply: runViewSchema,
     status: 202,
-    handle: ({ runs, body, query, header, signal }) =>
-      runs.start(body, { idempotencyKey: header('idempotency-key'), waitSeconds: query.wait, signal }),
+    async handle({ runs, query, header, signal, http, services }) {
+      const { json, uploads } = await readBodyWithUploads(http.request, http.response, services.config);
+      const options = { idempotencyKey: header('idempotency-key'), waitSeconds: query.wait, signal, uploads };
+      return runs.start(checked('body', startBodySchema, json), options);
+    },
   }),
   defineRoute({
     method: 'get',

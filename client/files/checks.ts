@@ -1,6 +1,6 @@
 import { displayName, mediaTypeOf } from '../../integrations/files/ingest.js';
 import type { Config } from '../../schemas/config.js';
-import type { Upload } from '../../schemas/files.js';
+import { MEDIA_TYPES, type Upload } from '../../schemas/files.js';
 import type { Limits } from '../../schemas/limits.js';
 import { Refusal } from '../../schemas/refusal.js';
 
@@ -37,4 +37,10 @@ export function checkUploads(config: Config, uploads: Upload[]): void {
     checkFileSize(config.limits, fileName, bytes.length, (totalBytes += bytes.length));
     checkFileType(config, upload);
   }
+}
+
+/** A part of a form that declares no type reads as `text/plain`, so there a known ending says more. */
+export function partMediaType(declared: string, fileName: string | undefined): string {
+  const implied = mediaTypeOf({ fileName });
+  return declared === 'text/plain' && implied in MEDIA_TYPES ? implied : declared;
 }

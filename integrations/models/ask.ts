@@ -4,6 +4,7 @@ import type { Usage } from '../../schemas/run-view.js';
 import type { StoredMessage } from '../../schemas/transcript.js';
 import type { Store } from '../../store/store.js';
 import type { CallContext, Masker } from '../call-context.js';
+import { withAttachments } from '../files/attachments.js';
 import { schemaErrors } from '../json-schema.js';
 import { chooseModel, type ModelChoice } from './choice.js';
 import { generate } from './generate.js';
@@ -31,7 +32,7 @@ export async function askModel(
 
   const system = request.system ? masker.mask(request.system) : undefined;
   const said = maskedMessage(request.say, masker);
-  const conversation = { system, messages: await recall(store, request, said) };
+  const conversation = { system, messages: await withAttachments(store, await recall(store, request, said), context) };
   const reply = await generate(services, { request, choice, conversation }, context);
 
   const usage = { ...usageOf(reply, choice, [conversation, request.tools]), latencyMs: reply.latencyMs };
@@ -56,13 +57,14 @@ export async function askModel(
 }
 
 function maskedMessage(say: ModelRequest['say'], masker: Masker): StoredMessage {
-  if ('user' in say) return { role: 'user', text: masker.mask(say.user) };
+  if ('user' in say) return { role: 'user', text: masker.mask(say.user), files: say.files };
   return { role: 'tool', answers: say.toolAnswers.map((answer) => ({ ...answer, text: masker.mask(answer.text) })) };
 }
 
 /** Where a server reports no usage it is estimated, or no budget would ever be spent. */
 function usageOf({ usage, parts }: StreamedReply, choice: ModelChoice, sent: unknown): Usage {
-  const estimate = (value: unknown) => Math.ceil(JSON.stringify(value).length / CHARACTERS_PER_TOKEN);
+  const withoutMedia = (key: string, value: unknown) => (key === 'media' ? undefined : value);
+  const estimate = (value: unknown) => Math.ceil(JSON.stringify(value, withoutMedia).length / CHARACTERS_PER_TOKEN);
   const promptTokens = usage.inputTokens.total ?? estimate(sent);
   const completionTokens = usage.outputTokens.total ?? estimate(parts);
   const { input, output } = priceOf(choice) ?? { input: 0, output: 0 };

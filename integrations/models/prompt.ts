@@ -7,8 +7,8 @@ import type {
 } from '@ai-sdk/provider';
 import type { ToolUse } from '../../schemas/calls.js';
 import type { Json } from '../../schemas/plan.js';
-import type { StoredMessage } from '../../schemas/transcript.js';
 import type { Masker } from '../call-context.js';
+import type { SentMessage } from '../files/attachments.js';
 import type { ModelChoice } from './choice.js';
 import { wireName } from './tool-names.js';
 
@@ -22,11 +22,16 @@ interface NativeReply {
 
 const authorOf = ({ providerName, model }: ModelChoice) => `${providerName}/${model}`;
 
-export function toPrompt(messages: StoredMessage[], choice: ModelChoice): LanguageModelV3Message[] {
+export function toPrompt(messages: SentMessage[], choice: ModelChoice): LanguageModelV3Message[] {
   return messages.flatMap((message): LanguageModelV3Message[] => {
     switch (message.role) {
-      case 'user':
-        return [{ role: 'user', content: [{ type: 'text', text: message.text }] }];
+      case 'user': {
+        const { text, media = [] } = message;
+        // Providers refuse an empty text beside an image.
+        return [
+          { role: 'user', content: text === '' && media.length > 0 ? media : [{ type: 'text', text }, ...media] },
+        ];
+      }
       case 'assistant': {
         const native = message.native as NativeReply | undefined;
         const parts: ReplyPart[] =

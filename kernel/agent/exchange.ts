@@ -1,4 +1,5 @@
 import type { ModelReply, ModelRequest } from '../../schemas/calls.js';
+import type { FileRef } from '../../schemas/files.js';
 import type { JsonSchema, Role } from '../../schemas/plan.js';
 import type { Usage } from '../../schemas/run-view.js';
 import type { Effects } from '../effects.js';
@@ -13,6 +14,7 @@ const EXCHANGE = 'exchange';
 
 interface Prompt {
   text: string;
+  files?: FileRef[];
   timeoutMs: number;
   tooling?: Tooling;
   outputSchema?: JsonSchema;
@@ -38,7 +40,8 @@ export async function converse(context: StepContext, prompt: Prompt): Promise<st
   const exchange = effects.remember<Exchange>(EXCHANGE, () => {
     const interrupted = effects.visit.carried?.get(EXCHANGE) as Exchange | undefined;
     effects.visit.carried = undefined;
-    return interrupted ?? { conversation: conversations.get(role.id), say: { user: prompt.text }, roundCount: 0 };
+    const say = { user: prompt.text, ...(prompt.files?.length && { files: prompt.files }) };
+    return interrupted ?? { conversation: conversations.get(role.id), say, roundCount: 0 };
   });
 
   const intercepted = exchange.modulesDeclined ? undefined : await askEventModules(context, role, prompt.text);

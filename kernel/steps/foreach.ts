@@ -1,12 +1,14 @@
 import { foreachSchema } from '../../schemas/steps/composition.js';
 import { embed, failureAmong, fanOut, itemsOf, joinText, widthOf, type Piece } from '../fan-out.js';
+import { filesOf } from '../files.js';
 import { runChildren, runSubStep, subParameters } from '../nesting.js';
 import { succeed } from '../outcome.js';
 import { defineStep } from '../step-handler.js';
 
 export const foreach = defineStep(foreachSchema, async (context) => {
   const { step, params, input, effects } = context;
-  const items = params.source === 'input_file_refs' ? [] : itemsOf(input, params);
+  const files = params.source === 'input_file_refs' ? filesOf(effects.scope) : undefined;
+  const items = files?.map(({ artifactId }) => artifactId) ?? itemsOf(input, params);
   const reportsEach = params.onItemError === 'continue';
   const parameters = subParameters(step, 'sub_param_');
 
@@ -16,7 +18,13 @@ export const foreach = defineStep(foreachSchema, async (context) => {
     decides: (settled) => !settled.ok && !reportsEach,
     run(index, isCancelled) {
       const item = items[index] ?? '';
-      const nested = { suffix: `item_${index}`, input: item, concurrent: true, isCancelled } as const;
+      const nested = {
+        suffix: `item_${index}`,
+        input: item,
+        files: files?.slice(index, index + 1),
+        concurrent: true,
+        isCancelled,
+      } as const;
       const names = { item, index: String(index) };
       if (step.children && params.type === undefined)
         return runChildren(context, { ...nested, steps: step.children, ownVariables: names });

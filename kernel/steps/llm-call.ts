@@ -6,6 +6,7 @@ import { converse } from '../agent/exchange.js';
 import { withPrefix } from '../agent/prompt.js';
 import { speakingRole, toolsInScope } from '../agent/role.js';
 import { approvalAnnotations } from '../agent/tool-use.js';
+import { filesOf } from '../files.js';
 import { invalidStep, StepError, succeed } from '../outcome.js';
 import { defineStep } from '../step-handler.js';
 
@@ -19,6 +20,7 @@ export const llmCall = defineStep(llmCallSchema, async (context) => {
   const tools = await toolsInScope(effects, speakingRole(context), narrowing);
   const answer = await converse(context, {
     text: withPrefix(params.prefix, input),
+    files: params.attachFiles === 'false' ? [] : filesOf(effects.scope),
     timeoutMs: params.timeoutMs,
     tooling: { tools, approval: params },
     outputSchema: params.outputSchema === undefined ? undefined : schemaFrom(params.outputSchema),

@@ -1,4 +1,4 @@
-import { integer, json, list, name, number, text } from './parameter.js';
+import { choice, integer, json, list, name, number, text } from './parameter.js';
 import { DAY_MS, LONGEST_WAIT_MS, stepSchema } from './step-schema.js';
 
 const modelTimeoutMs = integer(['llm_timeout_ms', 'timeout_ms'], 'Time for one model turn.', [100, DAY_MS], 1_800_000);
@@ -21,6 +21,7 @@ export const llmCallSchema = stepSchema({
   parameters: {
     prefix: text(['prompt_prefix', 'prompt'], 'Text put before the input.'),
     outputSchema: json('output_schema', 'A JSON Schema that the answer must satisfy.'),
+    attachFiles: choice('attach_files', "Whether the model is given the step's files.", ['true', 'false']),
     allowedTools: list('allowed_tools', "Narrows the role's tools."),
     toolSets: list('tool_sets', "Narrows the role's tool sets."),
     timeoutMs: modelTimeoutMs,

@@ -1,0 +1,63 @@
+import type { LanguageModelV3FilePart } from '@ai-sdk/provider';
+import { CallError } from '../../schemas/calls.js';
+import type { FileRef } from '../../schemas/files.js';
+import type { StoredMessage } from '../../schemas/transcript.js';
+import type { Store } from '../../store/store.js';
+import type { CallContext } from '../call-context.js';
+import { DEFAULT_CHARS, nameOf, readBytes, readText, textKindOf } from './text.js';
+
+/** A message as it is sent: a stored one has only the FileRefs. */
+export type SentMessage = StoredMessage & { media?: LanguageModelV3FilePart[] };
+
+/**
+ * Gives each file once, with the newest message that has it. Images, sound and video go as they are, and documents
+ * as text, which every provider takes.
+ */
+export async function withAttachments(
+  store: Store,
+  messages: StoredMessage[],
+  context: CallContext,
+): Promise<SentMessage[]> {
+  const places = new Map(
+    messages.flatMap((message, index) => filesOf(message).map(({ fileId }) => [fileId, index] as const)),
+  );
+  const present = messages.findLastIndex(({ role }) => role === 'user');
+  return Promise.all(
+    messages.map(async (message, index) => {
+      const files = filesOf(message).filter(({ fileId }) => places.get(fileId) === index);
+      if (message.role !== 'user' || files.length === 0) return message;
+      const parts = await Promise.all(
+        files.map((file) =>
+          attach(store, file, context).catch((error: unknown) => {
+            if (index === present || !(error instanceof CallError)) throw error;
+            return `${heading(file)} It is no longer available.`;
+          }),
+        ),
+      );
+      const text = [message.text, ...parts.filter((part) => typeof part === 'string')].filter(Boolean).join('\n\n');
+      return { ...message, text, media: parts.filter((part) => typeof part !== 'string') };
+    }),
+  );
+}
+
+const filesOf = (message: StoredMessage) => (message.role === 'user' && message.files) || [];
+
+const heading = (file: FileRef) => `Attached file ${nameOf(file)} (${file.mediaType}, ${file.artifactId}).`;
+
+async function attach(
+  store: Store,
+  file: FileRef,
+  { signal, masker }: CallContext,
+): Promise<string | LanguageModelV3FilePart> {
+  const { mediaType, fileName: filename, sourceKind, sourceResourceKey: address = '' } = file;
+  if (sourceKind === 'ExternalResource')
+    return mediaType.startsWith('image/')
+      ? { type: 'file', mediaType, data: new URL(address) }
+      : `Attached link: ${address}`;
+  if (/^(image|audio|video)\//.test(mediaType))
+    return { type: 'file', mediaType, filename, data: await readBytes(store, file) };
+  const kind = textKindOf(file);
+  if (!kind) return `${heading(file)} Its content cannot be shown.`;
+  const { text, truncated } = await readText(store, file, kind, DEFAULT_CHARS, signal);
+  return masker.mask(`${heading(file)} ${truncated ? `Its first ${text.length} characters` : 'Its text'}:\n${text}`);
+}
