@@ -1,7 +1,8 @@
 import type { Route } from './route.js';
+import { catalogRoutes } from './routes/catalog.js';
 import { healthRoutes } from './routes/health.js';
 import { meRoutes } from './routes/me.js';
 import { runControlRoutes } from './routes/run-control.js';
 import { runRoutes } from './routes/runs.js';
 
-export const ROUTES: readonly Route[] = [healthRoutes, meRoutes, runRoutes, runControlRoutes].flat();
+export const ROUTES: readonly Route[] = [healthRoutes, meRoutes, runRoutes, runControlRoutes, catalogRoutes].flat();

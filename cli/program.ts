@@ -8,9 +8,10 @@ import { addRuns } from './commands/runs.js';
 import { addTemporal } from './commands/temporal.js';
 import { addValidate } from './commands/validate.js';
 import { addWorker } from './commands/worker.js';
+import { addWorkflows } from './commands/workflows.js';
 import { addCommonOptions, examples } from './options.js';
 
-const COMMANDS = [addRun, addValidate, addDev, addRuns, addWorker, addApi, addTemporal];
+const COMMANDS = [addRun, addValidate, addDev, addRuns, addWorkflows, addWorker, addApi, addTemporal];
 
 export function createProgram(): Command {
   const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };

@@ -1,3 +1,4 @@
+import type { CatalogOperations } from '../client/catalog-operations.js';
 import type { RunOperations } from '../client/run-operations.js';
 import type { Config } from '../schemas/config.js';
 import { LOCAL_CALLER } from '../schemas/run.js';
@@ -6,6 +7,7 @@ import { configOf, type CommonOptions } from './options.js';
 
 export interface Session {
   runs: RunOperations;
+  catalog: CatalogOperations;
   options: CommonOptions;
   /** The engine lives in this process, so runs may pause when the command ends. */
   ownsEngine: boolean;
@@ -19,7 +21,9 @@ export async function withSession<Result>(
 ): Promise<Result> {
   const through = async (url: string) => {
     const { remoteRuns } = await import('../client/remote.js');
-    return use({ runs: remoteRuns({ url, apiKey: process.env.FERMATA_API_KEY }), options, ownsEngine: false });
+    const { remoteCatalog } = await import('../client/remote-catalog.js');
+    const remote = { url, apiKey: process.env.FERMATA_API_KEY };
+    return use({ runs: remoteRuns(remote), catalog: remoteCatalog(remote), options, ownsEngine: false });
   };
   if (options.server !== undefined) return through(options.server);
 
@@ -31,6 +35,8 @@ export async function withSession<Result>(
   const temporal = process.env.TEMPORAL_ADDRESS ? 'external' : 'embedded';
   return withEngine(config, { temporal, worker: needs.worker }, async ({ services }) => {
     const { runOperations } = await import('../client/runs.js');
-    return use({ runs: runOperations(services, LOCAL_CALLER), options, ownsEngine: true });
+    const { catalogOperations } = await import('../client/catalog.js');
+    const catalog = catalogOperations(services, LOCAL_CALLER);
+    return use({ runs: runOperations(services, LOCAL_CALLER), catalog, options, ownsEngine: true });
   });
 }

@@ -10,6 +10,7 @@ import { didYouMean } from '../schemas/suggest.js';
 import type { Viewer } from '../store/catalog.js';
 import { calledPlan, callName, nameKey } from './calls-between.js';
 import { bundleOf, requireRevision, viewerIn } from './entries.js';
+import { invalidWorkflow } from './invalid-workflow.js';
 import type { Services } from './services.js';
 
 /** A workflow, followed by those that came with it. */
@@ -84,13 +85,6 @@ export function namesakeIssue(name: string, firstPath: string, path: string): Is
     field: 'name',
     path,
   };
-}
-
-export function invalidWorkflow(issues: Issue[]): Refusal {
-  const errors = issues.filter(({ severity }) => severity === 'error');
-  const rest = errors.length > 1 ? ` (and ${errors.length - 1} more)` : '';
-  const message = `The workflow is invalid: ${errors[0]?.message ?? 'none was given'}${rest}`;
-  return new Refusal('invalid', 'INVALID_WORKFLOW_YAML', message, { issues });
 }
 
 /** Looks in the viewer's private world, then the commons, then among the built-in workflows. */

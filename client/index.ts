@@ -8,6 +8,8 @@ export type { Plan } from '../schemas/plan.js';
 export { Refusal, type RefusalKind } from '../schemas/refusal.js';
 export type { Pending, RunStatus, RunView, Usage } from '../schemas/run-view.js';
 export type { ResumeBody, SignalBody, StopBody } from '../schemas/signals.js';
+export type { CatalogOperations } from './catalog-operations.js';
+export { remoteCatalog } from './remote-catalog.js';
 export type { RemoteOptions } from './remote-request.js';
 export { remoteRuns } from './remote.js';
 export type * from './run-operations.js';

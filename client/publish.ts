@@ -6,7 +6,7 @@ import type { Caller } from '../schemas/run.js';
 import type { Save, SaveResult } from '../store/catalog-save.js';
 import { callName, nameKey } from './calls-between.js';
 import { fieldsOf, statusOf } from './definition-text.js';
-import { invalidWorkflow } from './definitions.js';
+import { invalidWorkflow } from './invalid-workflow.js';
 import { type Candidate, reviewSubmissions, type Submission } from './publish-review.js';
 import type { Services } from './services.js';
 

@@ -10,7 +10,7 @@ export interface RemoteOptions {
 }
 
 export interface RemoteRequest {
-  method?: 'GET' | 'POST';
+  method?: 'GET' | 'POST' | 'PUT' | 'DELETE';
   /** Segments, not yet escaped. */
   path: string[];
   query?: Record<string, string | number | boolean | undefined>;

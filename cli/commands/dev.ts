@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
+import type { Services } from '../../client/services.js';
 import { Refusal } from '../../schemas/refusal.js';
+import { LOCAL_CALLER } from '../../schemas/run.js';
 import { withEngine } from '../engine.js';
 import { interruption } from '../interrupts.js';
 import { configOf, examples, optionsOf, portOption, wholeNumber } from '../options.js';
@@ -11,12 +13,14 @@ export function addDev(program: Command): void {
   command
     .addOption(portOption())
     .option('--temporal-port <port>', "Temporal's port; its UI is on that plus 1000", wholeNumber(1, 64_535), 7233)
+    .option('--workflows <dir>', 'publish this folder, and again whenever it changes')
     .option('--no-worker', 'leave the work to `fermata worker` processes')
-    .addHelpText('after', examples('dev', 'dev --port 3000 --temporal-port 7300'))
+    .addHelpText('after', examples('dev', 'dev --workflows workflows/', 'dev --port 3000 --temporal-port 7300'))
     .action(async () => {
-      const options = optionsOf<{ port: number; temporalPort: number; worker: boolean }>(command);
+      const options = optionsOf<{ port: number; temporalPort: number; worker: boolean; workflows?: string }>(command);
       const { port, temporalPort, worker } = options;
       const config = await configOf(options);
+      await checkFolder(options.workflows);
       const { announceGateway, findGateway } = await import('../../workers/data-folder.js');
       const running = await findGateway(config.dataDir);
       if (running) {
@@ -26,6 +30,7 @@ export function addDev(program: Command): void {
 
       const interrupted = interruption();
       await withEngine(config, { temporal: 'embedded', temporalPort, ui: true, worker }, async (engine) => {
+        const stopReloading = await loadFolder(engine.services, options.workflows);
         const { startGateway } = await import('../../api/gateway.js');
         const gateway = await startGateway(engine.services, { port });
         const withdraw = await announceGateway(config.dataDir, gateway.url);
@@ -39,8 +44,22 @@ export function addDev(program: Command): void {
           `Fermata is ready${worker ? '' : ', with no worker'}. Ctrl-C ends it; runs are kept.\n${formatTable(places)}`,
         );
         await interrupted;
+        await stopReloading?.();
         await withdraw();
         await gateway.close();
       });
     });
+}
+
+async function checkFolder(folder: string | undefined): Promise<void> {
+  const { isFolder } = await import('../workflow-files.js');
+  if (folder === undefined || (await isFolder(folder))) return;
+  throw new Refusal('invalid', 'INVALID_USAGE', `--workflows needs a folder, and ${folder} is not one.`);
+}
+
+async function loadFolder(services: Services, folder: string | undefined) {
+  if (folder === undefined) return undefined;
+  const { catalogOperations } = await import('../../client/catalog.js');
+  const { reloadOnChange } = await import('../reload.js');
+  return reloadOnChange(catalogOperations(services, LOCAL_CALLER), folder, services.config);
 }

@@ -1,0 +1,110 @@
+import { z } from 'zod';
+import { catalogOperations } from '../../client/catalog.js';
+import * as shapes from '../../schemas/catalog.js';
+import { Refusal } from '../../schemas/refusal.js';
+import { defineRoute } from '../route.js';
+
+function idOf({ entryId }: { entryId: string }): number {
+  if (/^\d{1,15}$/.test(entryId)) return Number(entryId);
+  const message = `An entry's id is a whole number, not '${entryId}'. For a name, use /api/catalog/find?name=.`;
+  throw new Refusal('not_found', 'WORKFLOW_NOT_FOUND', message);
+}
+
+export const catalogRoutes = [
+  defineRoute({
+    method: 'get',
+    path: '/api/catalog',
+    summary: "Lists the commons and the caller's private workflows, by name",
+    query: shapes.catalogQuerySchema,
+    reply: shapes.entryListSchema,
+    status: 200,
+    handle: ({ services, caller, query }) => catalogOperations(services, caller).list(query),
+  }),
+  defineRoute({
+    method: 'post',
+    path: '/api/catalog',
+    summary: 'Saves a new workflow',
+    body: shapes.createBodySchema,
+    reply: shapes.savedSchema,
+    status: 201,
+    handle: ({ services, caller, body }) => catalogOperations(services, caller).create(body),
+  }),
+  defineRoute({
+    method: 'get',
+    path: '/api/catalog/find',
+    summary: 'Shows the workflow that a name stands for',
+    query: z.strictObject({ name: z.string(), world: shapes.worldSchema.optional() }),
+    reply: shapes.entryDetailSchema,
+    status: 200,
+    handle: ({ services, caller, query }) => catalogOperations(services, caller).find(query.name, query.world),
+  }),
+  defineRoute({
+    method: 'post',
+    path: '/api/catalog/validate',
+    summary: 'Checks a workflow as a save would, and saves nothing',
+    body: shapes.validateBodySchema,
+    reply: shapes.validationSchema,
+    status: 200,
+    handle: ({ services, caller, body }) => catalogOperations(services, caller).validate(body),
+  }),
+  defineRoute({
+    method: 'post',
+    path: '/api/catalog/apply',
+    summary: 'Creates or updates several workflows, all or none',
+    body: shapes.applyBodySchema,
+    reply: shapes.appliedSchema,
+    status: 200,
+    handle: ({ services, caller, body }) => catalogOperations(services, caller).apply(body),
+  }),
+  defineRoute({
+    method: 'get',
+    path: '/api/catalog/{entryId}',
+    summary: 'Shows a workflow with its text, its plan and its callers',
+    reply: shapes.entryDetailSchema,
+    status: 200,
+    handle: ({ services, caller, params }) => catalogOperations(services, caller).get(idOf(params)),
+  }),
+  defineRoute({
+    method: 'put',
+    path: '/api/catalog/{entryId}',
+    summary: 'Saves a new revision of a workflow',
+    body: shapes.updateBodySchema,
+    reply: shapes.savedSchema,
+    status: 200,
+    handle: ({ services, caller, params, body }) => catalogOperations(services, caller).update(idOf(params), body),
+  }),
+  defineRoute({
+    method: 'post',
+    path: '/api/catalog/{entryId}/rename',
+    summary: 'Renames a workflow, which keeps its id and its history',
+    body: shapes.renameBodySchema,
+    reply: shapes.savedSchema,
+    status: 200,
+    handle: ({ services, caller, params, body }) => catalogOperations(services, caller).rename(idOf(params), body.name),
+  }),
+  defineRoute({
+    method: 'delete',
+    path: '/api/catalog/{entryId}',
+    summary: 'Deletes a workflow and its revisions. Runs go on',
+    reply: shapes.deletedSchema,
+    status: 200,
+    handle: ({ services, caller, params }) => catalogOperations(services, caller).delete(idOf(params)),
+  }),
+  defineRoute({
+    method: 'get',
+    path: '/api/catalog/{entryId}/revisions',
+    summary: "Lists a workflow's revisions, newest first",
+    reply: shapes.revisionListSchema,
+    status: 200,
+    handle: ({ services, caller, params }) => catalogOperations(services, caller).revisions(idOf(params)),
+  }),
+  defineRoute({
+    method: 'get',
+    path: '/api/catalog/{entryId}/revisions/{revisionId}',
+    summary: 'Shows one revision',
+    reply: shapes.revisionDetailSchema,
+    status: 200,
+    handle: ({ services, caller, params }) =>
+      catalogOperations(services, caller).revision(idOf(params), params.revisionId),
+  }),
+];

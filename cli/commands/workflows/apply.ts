@@ -1,0 +1,33 @@
+import type { Command } from 'commander';
+import { configOf, examples, optionsOf } from '../../options.js';
+import { withSession } from '../../session.js';
+import { formatIssue } from '../../terminal/issues.js';
+import { print, printError, printJson, printStyled } from '../../terminal/output.js';
+import { formatTable } from '../../terminal/table.js';
+import { worldOption, type WorldOption } from './world.js';
+
+export function addApply(workflows: Command): void {
+  const command = workflows.command('apply').description('save workflow files in the catalog, all or none');
+  command
+    .argument('<path...>', 'folders or files')
+    .addOption(worldOption('where to save them (default: commons)'))
+    .option('--dry-run', 'check them and say what would change, but save nothing')
+    .option('--strict-schema', 'refuse a tool argument whose type cannot be checked')
+    .addHelpText('after', examples('workflows apply workflows/ --dry-run', 'workflows apply mine.yaml --world private'))
+    .action(async (paths: string[]) => {
+      const options = optionsOf<WorldOption & { dryRun?: boolean; strictSchema?: boolean }>(command);
+      const { world, dryRun, strictSchema } = options;
+      const config = await configOf(options);
+      const { readDocuments } = await import('../../workflow-documents.js');
+      const { invalidWorkflow } = await import('../../../client/invalid-workflow.js');
+      const { documents, unreadable } = await readDocuments(paths, config);
+      if (unreadable.length > 0) throw invalidWorkflow(unreadable);
+      const applied = await withSession(options, { worker: false, config }, ({ catalog }) =>
+        catalog.apply({ documents, world, dryRun, strictSchema }),
+      );
+      if (options.json) return printJson(applied);
+      for (const warning of applied.warnings) printStyled(formatIssue(warning));
+      print(formatTable(applied.items.map(({ action, name, path }) => [action, name, path])));
+      if (dryRun) printError('This was a dry run: nothing was saved.');
+    });
+}
