@@ -1,8 +1,18 @@
 import type { Route } from './route.js';
 import { catalogRoutes } from './routes/catalog.js';
+import { contentArtifactRoutes } from './routes/content-artifacts.js';
+import { fileRoutes } from './routes/files.js';
 import { healthRoutes } from './routes/health.js';
 import { meRoutes } from './routes/me.js';
 import { runControlRoutes } from './routes/run-control.js';
 import { runRoutes } from './routes/runs.js';
 
-export const ROUTES: readonly Route[] = [healthRoutes, meRoutes, runRoutes, runControlRoutes, catalogRoutes].flat();
+export const ROUTES: readonly Route[] = [
+  healthRoutes,
+  meRoutes,
+  runRoutes,
+  runControlRoutes,
+  catalogRoutes,
+  fileRoutes,
+  contentArtifactRoutes,
+].flat();

@@ -3,6 +3,7 @@ export type * from '../integrations/plugins/plugin.js';
 export { loadWorkflow, type LoadOptions } from '../language/document/load.js';
 export type { ForkBody, RunQuery, StartBody } from '../schemas/api.js';
 export type { RunEvent } from '../schemas/events.js';
+export type { FileRef, Upload } from '../schemas/files.js';
 export type { Issue } from '../schemas/issue.js';
 export type { Plan } from '../schemas/plan.js';
 export { Refusal, type RefusalKind } from '../schemas/refusal.js';

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Upload } from '../schemas/files.js';
 import { issueSchema } from '../schemas/issue.js';
 import { messageOf, Refusal } from '../schemas/refusal.js';
 import { kindOfStatus } from './http-status.js';
@@ -16,6 +17,7 @@ export interface RemoteRequest {
   query?: Record<string, string | number | boolean | undefined>;
   headers?: Record<string, string>;
   body?: unknown;
+  uploads?: Upload[];
   signal?: AbortSignal;
 }
 
@@ -27,12 +29,13 @@ const errorBodySchema = z.looseObject({
 
 /** Gives the reply if it is a success of the type asked for, and throws anything else as a `Refusal`. */
 export async function send(remote: RemoteOptions, request: RemoteRequest, accept: string): Promise<Response> {
-  const { method, body, signal } = request;
+  const { method, signal } = request;
+  const body = bodyOf(request);
   const url = addressOf(remote, request);
   const headers = new Headers({ accept, ...request.headers });
-  if (body !== undefined) headers.set('content-type', 'application/json');
+  if (typeof body === 'string') headers.set('content-type', 'application/json');
   if (remote.apiKey) headers.set('authorization', `Bearer ${remote.apiKey}`);
-  const reply = await fetch(url, { method, headers, body: JSON.stringify(body), signal }).catch((error: unknown) => {
+  const reply = await fetch(url, { method, headers, body, signal }).catch((error: unknown) => {
     signal?.throwIfAborted();
     throw unreachable(remote, error);
   });
@@ -45,6 +48,16 @@ export async function send(remote: RemoteOptions, request: RemoteRequest, accept
   }
   const { code, message, issues, ...details } = refused.data;
   throw new Refusal(kindOfStatus(reply.status), code, message, { issues, details });
+}
+
+function bodyOf({ body, uploads = [] }: RemoteRequest): string | FormData | undefined {
+  const json = body === undefined ? undefined : JSON.stringify(body);
+  if (uploads.length === 0) return json;
+  const form = new FormData();
+  form.set('payload', json ?? '{}');
+  for (const { bytes, mediaType: type, fileName } of uploads)
+    form.append('file', new Blob([bytes], { type }), fileName);
+  return form;
 }
 
 export function unreachable({ url }: RemoteOptions, cause: unknown): Refusal {

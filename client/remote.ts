@@ -15,10 +15,11 @@ export function remoteRuns(remote: RemoteOptions): RunOperations {
     }
   }
 
-  const start = (path: string[], body: object, { idempotencyKey, waitSeconds, signal }: StartOptions = {}) =>
+  const start = (path: string[], body: object, { idempotencyKey, waitSeconds, signal, uploads }: StartOptions = {}) =>
     call<RunView>(path, {
       method: 'POST',
       body,
+      uploads,
       query: { wait: waitSeconds },
       headers: idempotencyKey === undefined ? {} : { 'idempotency-key': idempotencyKey },
       signal,

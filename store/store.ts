@@ -4,6 +4,7 @@ import { messageOf, Refusal } from '../schemas/refusal.js';
 import { type Blobs, folderBlobs } from './blobs.js';
 import { Catalog } from './catalog.js';
 import { Changes } from './changes.js';
+import { ContentArtifacts } from './content-artifacts.js';
 import { type Db, openDatabase } from './database.js';
 import { Events } from './events.js';
 import { Files } from './files.js';
@@ -21,6 +22,7 @@ export interface Store {
   blobs: Blobs;
   catalog: Catalog;
   changes: Changes;
+  contentArtifacts: ContentArtifacts;
   events: Events;
   files: Files;
   leases: Leases;
@@ -51,6 +53,7 @@ export async function openStore({ dataDir, secretKey, ...places }: StoreOptions)
     blobs,
     catalog: new Catalog(db),
     changes,
+    contentArtifacts: new ContentArtifacts(db),
     events: new Events(db, blobs, changes),
     files: new Files(db, blobs),
     leases: new Leases(db),

@@ -15,26 +15,30 @@ export function addRun(program: Command): void {
   addInputOptions(command, "the run's input")
     .argument('<file|name>', 'a workflow file, or a name in the catalog')
     .option('--with <path>', 'a file or folder of workflows that it calls (repeatable)', repeated)
+    .option('--attach <path>', 'a file for the run to read (repeatable)', repeated)
     .option('--json', 'print the run view in place of the output')
     .addHelpText(
       'after',
       examples(
         'run summary.yaml --input "Text to sum up"',
         'run summary.yaml --input-file - < report.txt',
+        'run invoice.yaml --attach invoice.pdf',
         'run order.yaml --with children/ --json',
       ),
     )
     .action(async (target: string) => {
-      const options = optionsOf<InputOptions & { with?: string[] }>(command);
+      const options = optionsOf<InputOptions & { with?: string[]; attach?: string[] }>(command);
       const config = await configOf(options);
       const files = await filesOf(target, options.with ?? [], config);
       const definition = files ? { workflowYamls: files.map(({ source }) => source) } : { workflow: target };
       const input = await readInput(options, config.limits);
+      const { readAttachments } = await import('../attachments.js');
+      const uploads = await readAttachments(options.attach ?? [], config.limits);
       const { followRun } = await import('../follow.js');
       process.exitCode = await withSession(options, { worker: true, config }, async (session) => {
         // Before the start, or an early Ctrl-C would leave the run going.
         const interrupted = interruption();
-        const { runId } = await session.runs.start({ ...definition, input }).catch((error: unknown) => {
+        const { runId } = await session.runs.start({ ...definition, input }, { uploads }).catch((error: unknown) => {
           throw withFileNames(error, files);
         });
         return followRun(session, runId, { onInterrupt: 'stop', interrupted });

@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { contentArtifacts } from '../../client/files/content-artifacts.js';
+import {
+  contentArtifactSchema,
+  newArtifactSchema,
+  newRevisionSchema,
+  revisionSchema,
+} from '../../schemas/content-artifacts.js';
+import { download } from '../download.js';
+import { defineRoute } from '../route.js';
+
+const ALL = '/api/scopes/{scopeId}/content-artifacts';
+const ONE = `${ALL}/{artifactId}` as const;
+
+export const contentArtifactRoutes = [
+  defineRoute({
+    method: 'post',
+    path: ALL,
+    summary: 'Creates a content artifact with its first revision',
+    body: newArtifactSchema,
+    reply: contentArtifactSchema,
+    status: 201,
+    handle: ({ services, caller, body }) => contentArtifacts(services, caller).create(body),
+  }),
+  defineRoute({
+    method: 'get',
+    path: ALL,
+    summary: 'Lists content artifacts, newest first',
+    query: z.strictObject({
+      cursor: z
+        .string()
+        .regex(/^ca_[0-9a-f]{32}$/, 'expected a `nextCursor`')
+        .optional(),
+      limit: z.coerce.number().int().min(1).max(500).default(50),
+    }),
+    reply: z.object({ items: z.array(contentArtifactSchema), nextCursor: z.string().nullable() }),
+    status: 200,
+    handle: ({ services, caller, query }) => contentArtifacts(services, caller).list(query),
+  }),
+  defineRoute({
+    method: 'get',
+    path: ONE,
+    summary: 'Shows a content artifact and its revisions',
+    reply: contentArtifactSchema.extend({ revisions: z.array(revisionSchema) }),
+    status: 200,
+    handle: ({ services, caller, params }) => contentArtifacts(services, caller).get(params.artifactId),
+  }),
+  defineRoute({
+    method: 'delete',
+    path: ONE,
+    summary: 'Deletes a content artifact and its revisions',
+    reply: z.object({ artifactId: z.string() }),
+    status: 200,
+    async handle({ services, caller, params: { artifactId } }) {
+      await contentArtifacts(services, caller).remove(artifactId);
+      return { artifactId };
+    },
+  }),
+  defineRoute({
+    method: 'post',
+    path: `${ONE}/revisions`,
+    summary: 'Adds a revision and makes it the current one',
+    body: newRevisionSchema,
+    reply: revisionSchema,
+    status: 201,
+    handle: ({ services, caller, params, body }) => contentArtifacts(services, caller).append(params.artifactId, body),
+  }),
+  defineRoute({
+    method: 'put',
+    path: `${ONE}/current`,
+    summary: 'Makes a revision the current one',
+    body: z.strictObject({ revision: z.int().positive() }),
+    reply: contentArtifactSchema,
+    status: 200,
+    handle: ({ services, caller, params, body }) =>
+      contentArtifacts(services, caller).pointAt(params.artifactId, body.revision),
+  }),
+  defineRoute({
+    method: 'get',
+    path: `${ONE}/revisions/{revision}`,
+    summary: 'Shows a revision, by its number or as `current`',
+    reply: revisionSchema.extend({ inlineContent: z.string().optional() }),
+    status: 200,
+    handle: ({ services, caller, params }) =>
+      contentArtifacts(services, caller).revision(params.artifactId, params.revision),
+  }),
+  defineRoute({
+    method: 'get',
+    path: `${ONE}/revisions/{revision}/content`,
+    summary: "Downloads a revision's content",
+    replyType: 'application/octet-stream',
+    status: 200,
+    handle: async ({ services, caller, params }) =>
+      download(await contentArtifacts(services, caller).content(params.artifactId, params.revision)),
+  }),
+];
