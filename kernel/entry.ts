@@ -17,7 +17,8 @@ export function stateFrom(args: RunArguments): RunState {
 }
 
 function fork(start: RunStart, source: RunState | undefined, at: ForkPoint): RunState {
-  const state = initialState(start);
+  // A fork begins in the middle, so it goes in order.
+  const state = initialState({ ...start, pureTools: undefined });
   if (source) inherit(state, source, start, at.startAtStepId);
   for (const [name, text] of Object.entries(at.variableOverrides)) override(state, name, text);
 

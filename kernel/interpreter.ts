@@ -1,7 +1,9 @@
 import { tryParseJson } from '../language/json/parse.js';
+import { isAllTyped } from '../language/typed/refs.js';
 import { pack } from '../schemas/packed.js';
 import type { FinalState, RunOutcome } from '../schemas/run.js';
 import type { RunError } from '../schemas/run-view.js';
+import { tightest } from '../schemas/typed.js';
 import { runBody } from './body.js';
 import type { Host } from './host.js';
 import { BUDGET_EXCEEDED } from './outcome.js';
@@ -9,6 +11,7 @@ import { handlerFor } from './registry.js';
 import { rollBack } from './rollback.js';
 import { emit, rootScope, type Run } from './scope.js';
 import { newBody, newValue, type RunState, type Value } from './state.js';
+import { runGraph } from './typed/graph.js';
 
 export function openRun(state: RunState, host: Host): Run {
   return { state, host, handlerFor, parsed: new WeakMap() };
@@ -40,7 +43,7 @@ async function runSteps(run: Run): Promise<RunOutcome> {
         stepId: body.at,
       });
     }
-    const settled = await runBody(plan.steps, body, scope);
+    const settled = await (state.start.pureTools ? runGraph(plan.steps, scope) : runBody(plan.steps, body, scope));
 
     if (state.stop && (!settled.ok || state.stop.compensate || state.redefinition)) {
       return { status: 'stopped', output: { text: '' }, stopReason: state.stop.reason, sagaStatus: 'UNSPECIFIED' };
@@ -52,7 +55,9 @@ async function runSteps(run: Run): Promise<RunOutcome> {
       state.budgetExceeded = true;
       body.at = plan.budget.onExceeded;
     } else {
-      return failed({ code: settled.code, message: settled.message, stepId: body.at });
+      const { text, json } = body.flow;
+      const lastGood = isAllTyped(plan) && body.flow.id !== state.input?.id ? { output: { text, json } } : undefined;
+      return { ...failed({ code: settled.code, message: settled.message, stepId: body.at }), ...lastGood };
     }
   }
 }
@@ -63,6 +68,8 @@ function redefine(run: Run, { plan, input }: NonNullable<RunState['redefinition'
   state.plan = plan;
   // Visits go on being counted, so that a step id used by both definitions does not repeat an idempotency key.
   state.body = { ...newBody(plan.steps, newValue(state, { text: input })), visitCounts: state.body.visitCounts };
+  state.input = state.body.flow;
+  state.start.run.toolPolicy = tightest(state.start.run.toolPolicy, plan.toolPolicy);
   state.topVisits.clear();
   state.conversations.clear();
   state.redefinition = undefined;

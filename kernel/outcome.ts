@@ -10,7 +10,7 @@ interface Details {
 export interface Success extends Details {
   ok: true;
   /** Absent passes the input on. */
-  output?: Content;
+  output?: Omit<Value, 'id'>;
   /** A step to go to, whatever the routing says. */
   jumpTo?: string;
   /** A variable that takes the output. */

@@ -29,6 +29,7 @@ import { vote } from './steps/vote.js';
 import { waitSignal } from './steps/wait-signal.js';
 import { whileStep } from './steps/while.js';
 import { workflowCall } from './steps/workflow-call.js';
+import { typedLlm, typedTool, typedWorkflow } from './typed/steps.js';
 
 const HANDLERS = [
   assign,
@@ -59,6 +60,9 @@ const HANDLERS = [
   switchStep,
   toolCall,
   transform,
+  typedLlm,
+  typedTool,
+  typedWorkflow,
   vote,
   waitSignal,
   whileStep,

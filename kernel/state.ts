@@ -1,15 +1,19 @@
 // All that a run knows, as plain data. Its snapshot is what continues as new, forks and resumes a rollback.
+import { typedSteps } from '../language/typed/refs.js';
 import type { ToolDescriptor } from '../schemas/calls.js';
 import type { NewEvent } from '../schemas/events.js';
 import type { Plan } from '../schemas/plan.js';
 import type { Content, RunOutcome, RunStart } from '../schemas/run.js';
 import type { Pending, Usage } from '../schemas/run-view.js';
 import type { Delivery, ResumeSignal, StopBody } from '../schemas/signals.js';
+import type { Settled } from './outcome.js';
 
 /** A step that only passes its input on keeps the `id`, so that releasing a value finds every name it has. */
 export interface Value extends Content {
   id: number;
   released?: true;
+  /** A typed step made it, so if it is text it is not JSON in disguise. */
+  isExact?: true;
 }
 
 /** The latest attempt at a step, read as `steps.<id>.*`. */
@@ -70,6 +74,14 @@ export interface Body {
   visitCounts: Map<string, number>;
 }
 
+/** The progress of a pure workflow, by the steps' places in its list. */
+export interface Graph {
+  waiting: number[];
+  visits: Map<number, Visit>;
+  /** The earliest so far. */
+  failure?: { index: number; settled: Settled };
+}
+
 export interface LedgerEntry {
   visitKey: string;
   idempotencyKey: string;
@@ -111,6 +123,9 @@ export interface RunState {
   /** Replaced definitions, whose compensation steps the ledger may still name. */
   earlierPlans: Plan[];
   body: Body;
+  graph?: Graph;
+  /** Kept only for typed steps to read. */
+  input?: Value;
   variables: Variables;
   conversations: Conversations;
   usage: Usage;
@@ -150,8 +165,8 @@ export function newBody(steps: Plan['steps'], flow: Value): Body {
   return { at: steps.find((step) => !step.isCompensation)?.id, flow, visitCounts: new Map() };
 }
 
-export function newValue(state: Pick<RunState, 'serial'>, content: Content): Value {
-  return { text: content.text, json: content.json, id: ++state.serial };
+export function newValue(state: Pick<RunState, 'serial'>, content: Omit<Value, 'id'>): Value {
+  return { text: content.text, json: content.json, isExact: content.isExact, id: ++state.serial };
 }
 
 export function initialState({ plan, input, variables, ...start }: RunStart): RunState {
@@ -160,6 +175,7 @@ export function initialState({ plan, input, variables, ...start }: RunStart): Ru
     plan,
     earlierPlans: [],
     body: newBody(plan.steps, { ...input, id: 0 }),
+    input: typedSteps(plan).length > 0 ? { ...input, id: 0 } : undefined,
     variables: newVariables(),
     conversations: new Map(),
     usage: { promptTokens: 0, completionTokens: 0, totalTokens: 0, costUsd: 0 },

@@ -96,6 +96,8 @@ export interface ToolRequest {
   timeoutMs: number;
   /** A person has approved this very call. */
   approved?: true;
+  /** Of a result that comes both as text and as structured content, the latter is wanted. */
+  prefersJson?: true;
 }
 
 /** A call that needs approval runs nothing, and says so. */

@@ -6,20 +6,20 @@ const expecting = (what: string) => ({ error: `must be ${what}` });
 const spelled = (pattern: RegExp, what: string) => z.string().regex(pattern, expecting(what));
 
 const scalar = z.union([z.string(), z.number(), z.boolean()], expecting('text, not a list or a map'));
-const text = scalar.transform(String);
-const name = scalar.transform((value) => String(value).trim());
-const integer = z
+export const text = scalar.transform(String);
+export const name = scalar.transform((value) => String(value).trim());
+export const integer = z
   .union([z.int(), spelled(/^\s*[+-]?\d{1,15}\s*$/, 'a whole number')], expecting('a whole number'))
   .transform(Number);
 const number = z
   .union([z.number(), spelled(/^[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d{1,2})?$/, 'a number')], expecting('a number'))
   .transform(Number);
-const flag = z.union([z.boolean(), z.stringbool(expecting('true or false'))], expecting('true or false'));
-const names = z.union([text, z.array(name)], expecting('a list of names, or names separated by commas'));
-const anyMap = z.record(z.string(), z.unknown());
+export const flag = z.union([z.boolean(), z.stringbool(expecting('true or false'))], expecting('true or false'));
+export const names = z.union([text, z.array(name)], expecting('a list of names, or names separated by commas'));
+export const anyMap = z.record(z.string(), z.unknown());
 const notNegative = (schema: typeof number) => schema.refine((value) => value >= 0, expecting('0 or more'));
 
-const key = <T extends z.ZodType>(schema: T, description: string) => schema.optional().describe(description);
+export const key = <T extends z.ZodType>(schema: T, description: string) => schema.optional().describe(description);
 
 const toolScope = {
   allowed_tools: key(names, 'The tools that the model may call.'),
@@ -151,5 +151,12 @@ export const documentSchema = z.strictObject({
   budget: key(budgetSchema, 'A cap on model calls, shared by the run and its children.'),
   input_schema: key(anyMap, "A JSON Schema for the run's input."),
   output_schema: key(anyMap, "A JSON Schema for the run's output."),
-  record_steps: key(flag, 'Stores the values of typed steps too.'),
+  record_steps: key(flag, 'Whether step values are stored; by default not in a workflow of typed steps alone.'),
+  summary: key(name, 'The same as `description`.'),
+  content: key(text, 'Notes on the workflow.'),
+  allowed_tools: key(names, 'The only tools or `@toolsets` that the workflow and its children may call.'),
+  denied_tools: key(names, 'Tools or `@toolsets` that the workflow and its children may not call.'),
+  origin: key(z.enum(['user', 'builtin', 'imported', 'evolved']), 'Where the workflow came from.'),
+  status: key(z.enum(['active', 'draft', 'discarded']), 'In the catalog, a draft runs only with `debug`.'),
+  pure: key(flag, '`true` insists that the workflow is pure; `false` turns off parallel steps and the cache.'),
 });

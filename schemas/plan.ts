@@ -1,4 +1,5 @@
 // A plan is a validated workflow with aliases, lifted keys and defaults resolved. Runs carry it, so it is a stored format.
+import type { ToolPolicy, TypedStep } from './typed.js';
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 export type JsonSchema = Record<string, Json>;
@@ -9,6 +10,8 @@ export type ParameterValue = string | { json: string };
 export interface ToolScope {
   allowedTools?: string[];
   toolSets?: string[];
+  /** Tool names or `@toolset`, taken away from the above. */
+  deniedTools?: string[];
 }
 
 export interface EventRoute {
@@ -53,6 +56,7 @@ export interface PlanStep extends ToolScope {
   /** Canonical, as are the parameters that name a sub-step's type. */
   type: string;
   displayName?: string;
+  typed?: TypedStep;
   /** The exact id of one of the plan's roles. */
   role?: string;
   parameters: Record<string, ParameterValue>;
@@ -107,4 +111,7 @@ export interface Plan {
   outputSchema?: JsonSchema;
   /** False for a workflow whose step values are not to be stored. */
   recordSteps: boolean;
+  toolPolicy?: ToolPolicy;
+  /** As declared. Whether a run is pure is worked out when it starts. */
+  pure?: boolean;
 }

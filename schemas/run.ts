@@ -3,6 +3,7 @@ import type { FileRef } from './files.js';
 import type { Limits } from './limits.js';
 import type { Budget, Plan, PlanSource } from './plan.js';
 import type { DeadLetter, EndStatus, RunError, SagaStatus } from './run-view.js';
+import type { ToolPolicy } from './typed.js';
 
 export const TASK_QUEUE = 'fermata';
 /** Every workflow type that begins so is a run; the rest of the type is the workflow's name, for the Temporal UI. */
@@ -38,6 +39,12 @@ export interface RunIdentity extends Caller {
   /** This run's budget and its ancestors', each with the run whose spending it caps. */
   budgets: (Budget & { runId: string })[];
   url?: string;
+  /** That of the caller, the ancestors and the workflow together. */
+  toolPolicy?: ToolPolicy;
+  /** Neither this run nor its descendants use the result cache. */
+  skipsCache?: true;
+  /** Where the result of this pure run is looked up, and kept. */
+  cacheKey?: string;
 }
 
 export interface RunStart {
@@ -50,6 +57,12 @@ export interface RunStart {
   limits: Limits;
   /** Whether the namespace has the search attributes. */
   searchable: boolean;
+  /** What `last_run` refs read. */
+  lastRun?: { runId: string; output: Content };
+  /** Set exactly when the workflow is pure: the tools that it calls, as its steps name them. */
+  pureTools?: string[];
+  /** The workflow's result lists what its steps gave. */
+  debug?: true;
   modelOverride?: string;
   maxToolRoundsOverride?: number;
 }
@@ -76,6 +89,14 @@ export interface RunOutcome {
   stopReason?: string;
   sagaStatus: SagaStatus;
   deadLetter?: DeadLetter;
+  /** The earlier run whose output this is. */
+  cachedFrom?: string;
+}
+
+export interface DebugStep {
+  id: string;
+  type: string;
+  output: Content;
 }
 
 /** What is kept of an ended run, so that it can be forked or its rollback resumed. */

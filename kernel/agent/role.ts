@@ -28,7 +28,7 @@ export function speakingRole(context: StepContext): Role {
 
 /** Listed once in a run for each scope, so that a server's changes never reach a run in flight. */
 export async function toolsInScope(effects: Effects, role: ToolScope, step: ToolScope): Promise<ToolDescriptor[]> {
-  const scopeOf = ({ allowedTools, toolSets }: ToolScope) => ({ allowedTools, toolSets });
+  const scopeOf = ({ allowedTools, toolSets, deniedTools }: ToolScope) => ({ allowedTools, toolSets, deniedTools });
   if (![role, step].some(({ allowedTools, toolSets }) => allowedTools?.length || toolSets?.length)) return [];
 
   const request = { role: scopeOf(role), step: scopeOf(step) };

@@ -12,11 +12,12 @@ export interface ToolOptions {
   idempotencyKey: string;
   approval: ApprovalParams;
   pure?: boolean;
+  prefersJson?: true;
 }
 
 /** Calls a tool, pausing first for a person's approval if the tool needs it. */
 export async function useTool(effects: Effects, use: ToolUse, options: ToolOptions): Promise<CallResult<string>> {
-  const { timeoutMs, idempotencyKey, pure } = options;
+  const { timeoutMs, idempotencyKey, pure, prefersJson } = options;
   const memo = `tool:${idempotencyKey}`;
   const progress = effects.remember<{ approvalRequestId?: string; toolName?: string; approved?: true }>(
     memo,
@@ -33,7 +34,7 @@ export async function useTool(effects: Effects, use: ToolUse, options: ToolOptio
       if (refusal) return finish({ ok: false, failure: { ...refusal, final: true } });
       progress.approved = true;
     }
-    const request = { tool: use.name, arguments: use.arguments, timeoutMs, approved: progress.approved };
+    const request = { tool: use.name, arguments: use.arguments, timeoutMs, approved: progress.approved, prefersJson };
     const result = await effects.tryCall('tool', request, { writes: !pure, lane: idempotencyKey, idempotencyKey });
     if (!result.ok) return finish(result);
     if ('text' in result.value) {

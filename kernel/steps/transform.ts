@@ -3,6 +3,7 @@ import { transformSchema } from '../../schemas/steps/data.js';
 import { writtenText } from '../dispatch.js';
 import { fail, succeed } from '../outcome.js';
 import { defineStep } from '../step-handler.js';
+import { typedTransform } from '../typed/steps.js';
 
 // All runs share one thread, so a transform that could hold it for long is made elsewhere.
 const LARGEST_INLINE_INPUT = 128 * 1024;
@@ -11,7 +12,8 @@ const WORK_PER_LOOP = 4;
 
 export const transform = defineStep(
   transformSchema,
-  async ({ params, parameters, input, effects }) => {
+  async ({ step, params, parameters, input, effects }) => {
+    if (step.typed?.type === 'transform') return typedTransform(step.typed.op, effects);
     const loops = params.template?.match(/\b(?:for|while)\b/g)?.length ?? 0;
     if (input.length > LARGEST_INLINE_INPUT || loops > MOST_INLINE_LOOPS)
       return succeed(await effects.call('transform', { input, parameters }));

@@ -11,6 +11,7 @@ interface BranchKeys {
 
 /** The branch keys that a step can give. */
 export function branchKeysOf(step: DraftStep): BranchKeys {
+  if (step.step.typed) return { keys: [], isCertain: false };
   const vote = step.subSteps.find(({ prefix }) => prefix === 'vote_param_');
   return keysOf(vote ?? step);
 }

@@ -8,7 +8,8 @@ export function calledWorkflows(plan: Plan): string[] {
   return [...new Set(plan.steps.flatMap(calledByStep))];
 }
 
-function calledByStep({ type, parameters, children = [] }: PlanStep): string[] {
+function calledByStep({ type, typed, parameters, children = [] }: PlanStep): string[] {
+  if (typed?.type === 'workflow') return [typed.name];
   return [...calledBy(type, new Map(Object.entries(parameters))), ...children.flatMap(calledByStep)];
 }
 

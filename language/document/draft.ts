@@ -3,6 +3,7 @@ import type { ParameterValue, Plan, PlanStep } from '../../schemas/plan.js';
 import type { Parameter } from '../../schemas/steps/parameter.js';
 import type { StepSchema } from '../../schemas/steps/step-schema.js';
 import { isBlank } from '../text.js';
+import type { Surroundings } from '../typed/finding.js';
 import type { Place, Report } from './report.js';
 import { nodeAt, textOf, type MapNode, type YamlNode } from './tree.js';
 
@@ -16,6 +17,10 @@ export interface LoadOptions {
   knownWorkflows?: Iterable<string>;
   /** For a document that a run wrote, which may use neither `dynamic_workflow` nor `value_lifecycle`. */
   generated?: boolean;
+  /** Scenarios that the configuration adds. */
+  scenarios?: string[];
+  /** The tools and workflows that typed steps are checked against. */
+  surroundings?: Surroundings;
 }
 
 export interface Loading {

@@ -12,6 +12,12 @@ export type { LoadOptions };
 
 /** Turns a workflow file into a plan, with every error and warning at once. There is a plan unless there is an error. */
 export function loadWorkflow(source: string, options: LoadOptions = {}): { plan?: Plan; issues: Issue[] } {
+  const { sketch: _, ...loaded } = sketchWorkflow(source, options);
+  return loaded;
+}
+
+/** Also gives as much of a plan as could be read, which tells what even a file with errors calls. It must not be run. */
+export function sketchWorkflow(source: string, options: LoadOptions): { plan?: Plan; sketch?: Plan; issues: Issue[] } {
   const report = new Report(source, options.path);
   const root = readYaml(report, options.limits ?? DEFAULT_LIMITS);
   if (root?.kind !== 'map') {
@@ -20,5 +26,5 @@ export function loadWorkflow(source: string, options: LoadOptions = {}): { plan?
   }
   const draft = readWorkflow(root, { report, options });
   for (const check of CHECKS) check(draft);
-  return report.hasErrors ? { issues: report.issues() } : { plan: link(draft), issues: report.issues() };
+  return { ...(!report.hasErrors && { plan: link(draft) }), sketch: draft.plan, issues: report.issues() };
 }

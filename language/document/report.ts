@@ -36,8 +36,13 @@ export class Report {
     return this.#counts.error > 0;
   }
 
-  add(code: IssueCode, place: Place, message: string, hint: string = ISSUE_CODES[code].hint): void {
-    const { severity } = ISSUE_CODES[code];
+  add(
+    code: IssueCode,
+    place: Place,
+    message: string,
+    hint: string = ISSUE_CODES[code].hint,
+    severity: Issue['severity'] = ISSUE_CODES[code].severity,
+  ): void {
     if (this.#counts[severity] === MAX_ISSUES_PER_SEVERITY) {
       this.#noteOverflow();
       return;

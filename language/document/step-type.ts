@@ -6,7 +6,11 @@ import type { Place } from './report.js';
 
 const ANOTHER_ENGINE = "is internal to Aevatar's engine";
 const MAKER = ['is not implemented', "Compose 'foreach', 'parallel' and 'maker_vote' instead."] as const;
+const TYPED = ['is typed, so it cannot be a sub-step', "Write it as a step under 'children'."] as const;
 const REFUSED = new Map<string, readonly [reason: string, hint: string]>([
+  ['tool', TYPED],
+  ['llm', TYPED],
+  ['workflow', TYPED],
   ['actor_send', [ANOTHER_ENGINE, "Use 'workflow_call' or 'connector_call'."]],
   ['workflow_loop', [ANOTHER_ENGINE, "Use 'while', or route back with 'next'."]],
   ['http_request', ['would call a host that no connector allows', "Use 'connector_call' with an HTTP connector."]],
@@ -37,7 +41,7 @@ export function resolveType(text: string, place: Place, { report, options }: Loa
   else {
     const hint = hasExpression(name)
       ? "A type cannot be an expression. Choose between steps with 'switch'."
-      : report.suggest(name, [...TYPE_NAMES, ...extraStepTypes]);
+      : report.suggest(name, [...TYPE_NAMES, 'tool', 'llm', 'workflow', ...extraStepTypes]);
     report.add('unknown_step_type', place, `Unknown step type ${excerpt(text)}`, hint);
   }
   return { type: name, implied: [] };

@@ -14,6 +14,7 @@ import { readTools } from './roles.js';
 import { resolveType, takesParameter } from './step-type.js';
 import { slotsOf } from './sub-steps.js';
 import { isBlankNode, nodeAt, textOf, toJson, toParameterValue, type MapNode, type YamlNode } from './tree.js';
+import { readTypedStep, typedKindOf } from './typed/step.js';
 
 const TAKES_TIMEOUT = ['llm_call', 'connector_call', 'secure_connector_call', ...WAITING_TYPES];
 const READ_AS_NODES = ['children', 'input', ...Object.values(LIFTED_KEYS).flat()];
@@ -26,9 +27,16 @@ export function readStep(node: MapNode, loading: Loading, parent?: DraftStep): D
   };
   const id = scalar('id');
   const owner: Owner = { node, place: { at: nodeAt(node, 'id')?.at ?? node.at, stepId: id } };
-  requireText(owner, 'id', 'A step', report);
-
   const writtenType = scalar('type') || 'llm_call';
+  const isDropped = parent !== undefined && (parent.isDropped || parent.step.children === undefined);
+  const typedKind = typedKindOf(node, writtenType);
+  if (typedKind) {
+    const step = readTypedStep(typedKind, owner, report);
+    const use: Use = { type: typedKind, parameters: new Map(), prefix: '', place: owner.place, hasRole: false };
+    return { ...use, step, node, routes: otherRoutes(step, use, owner), subSteps: [], children: [], parent, isDropped };
+  }
+
+  requireText(owner, 'id', 'A step', report);
   const { type, schema, implied } = resolveType(writtenType, placeOf(owner, 'type'), loading);
   const fields = readFields(node, documentStepSchema, report, {
     subject: id ? `the step ${excerpt(id)}` : 'a step',
@@ -73,7 +81,6 @@ export function readStep(node: MapNode, loading: Loading, parent?: DraftStep): D
     responseProjection: optional('response_projection', toJson),
   });
 
-  const isDropped = parent !== undefined && (parent.isDropped || parent.step.children === undefined);
   const routes = branches.concat(otherRoutes(step, use, owner));
   const draft: DraftStep = { ...use, step, node, routes, subSteps, children: [], parent, isDropped };
   if (runsChildren) step.children = [];

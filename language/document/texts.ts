@@ -22,6 +22,7 @@ export function isTemplate({ schema, parameters }: Use): boolean {
 }
 
 export function interpolatedTexts(step: DraftStep): InterpolatedText[] {
+  if (step.step.typed) return [];
   const textsIn = (node: YamlNode | undefined, about: Place, key: string, scope: InterpolatedText['scope']) =>
     (node ? scalarsOf(node) : []).map((scalar): InterpolatedText => {
       const place = { ...about, at: scalar.at, end: scalar.end };

@@ -55,12 +55,14 @@ export function toData(node: YamlNode, read: (scalar: ScalarNode) => unknown): u
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
+export const toJsonText = (node: YamlNode) => compactJson(toJsonTree(node));
+
 export function toJson(node: YamlNode): Json {
-  return JSON.parse(compactJson(toJsonTree(node))) as Json;
+  return JSON.parse(toJsonText(node)) as Json;
 }
 
 export function toParameterValue(node: YamlNode): ParameterValue {
-  return node.kind === 'scalar' ? node.text : { json: compactJson(toJsonTree(node)) };
+  return node.kind === 'scalar' ? node.text : { json: toJsonText(node) };
 }
 
 export function textOf(value: ParameterValue): string {

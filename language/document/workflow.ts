@@ -1,10 +1,11 @@
 import { documentSchema } from '../../schemas/document.js';
 import type { JsonSchema, Plan } from '../../schemas/plan.js';
 import { excerpt } from '../text.js';
+import { isAllTyped } from '../typed/refs.js';
 import { placeOf, type Draft, type DraftStep, type Loading, type Owner } from './draft.js';
 import { defined, mapsUnder, readFields, type Fields } from './fields.js';
 import type { Report } from './report.js';
-import { readRoles } from './roles.js';
+import { readRoles, readTools } from './roles.js';
 import { readStep, requireText } from './step.js';
 import { nodeAt, toJson, type MapNode } from './tree.js';
 
@@ -36,7 +37,7 @@ export function readWorkflow(root: MapNode, loading: Loading): Draft {
   const { budget } = fields;
   const plan = defined<Plan>({
     name: fields.name ?? '',
-    description: fields.description || undefined,
+    description: fields.description || fields.summary || undefined,
     whenToUse: fields.when_to_use || undefined,
     roles: readRoles(root, report),
     steps: topLevel.map(({ step }) => step),
@@ -51,7 +52,9 @@ export function readWorkflow(root: MapNode, loading: Loading): Draft {
     onFailure: readFailurePolicy(fields, owner, report),
     inputSchema: jsonSchema('input_schema'),
     outputSchema: jsonSchema('output_schema'),
-    recordSteps: true,
+    recordSteps: fields.record_steps ?? !isAllTyped({ steps: topLevel.map(({ step }) => step) }),
+    toolPolicy: readToolPolicy(fields, owner, report),
+    pure: fields.pure,
   });
 
   const steps = topLevel.flatMap(withDescendants);
@@ -68,6 +71,12 @@ export function readWorkflow(root: MapNode, loading: Loading): Draft {
 
 function withDescendants(step: DraftStep): DraftStep[] {
   return [step, ...step.children.flatMap(withDescendants)];
+}
+
+function readToolPolicy(fields: Fields<typeof documentSchema>, owner: Owner, report: Report): Plan['toolPolicy'] {
+  const read = (key: 'allowed_tools' | 'denied_tools') => readTools(fields[key], placeOf(owner, key), report) ?? [];
+  const [allow, deny] = [read('allowed_tools'), read('denied_tools')];
+  return allow.length + deny.length > 0 ? { allow: allow.length > 0 ? [allow] : [], deny } : undefined;
 }
 
 function readFailurePolicy({ on_failure }: Fields<typeof documentSchema>, owner: Owner, report: Report) {

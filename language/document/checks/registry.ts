@@ -14,6 +14,7 @@ import { checkRoles, checkTools } from './roles.js';
 import { checkIds, checkRoutes } from './routes.js';
 import { checkTexts } from './texts.js';
 import { checkTransforms } from './transforms.js';
+import { checkTypedSteps } from './typed.js';
 import { checkValueLifecycles } from './value-lifecycles.js';
 import { checkVariables } from './variables.js';
 import { checkVotes } from './votes.js';
@@ -44,4 +45,5 @@ export const CHECKS: readonly ((draft: Draft) => void)[] = [
   checkNotices,
   checkLeases,
   checkConnectors,
+  checkTypedSteps,
 ];

@@ -1,0 +1,119 @@
+import { compactJson, prettyJson, type JsonTree } from '../../language/json/print.js';
+import { isBlank } from '../../language/text.js';
+import { applyOp } from '../../language/typed/operations.js';
+import { contentOf, parseReply, resolve, resolveFields } from '../../language/typed/resolve.js';
+import { text } from '../../language/typed/values.js';
+import { toolApprovalParameters, toolCallSchema } from '../../schemas/steps/ai.js';
+import { stepSchema } from '../../schemas/steps/step-schema.js';
+import type { TypedOp, TypedStep, ValueRef } from '../../schemas/typed.js';
+import { converse } from '../agent/exchange.js';
+import { toolsInScope } from '../agent/role.js';
+import { approvalAnnotations, useTool, type ApprovalParams } from '../agent/tool-use.js';
+import { childFailure, runChild } from '../children.js';
+import type { Effects } from '../effects.js';
+import { fail, failedCall, invalidStep, type Outcome, type Success } from '../outcome.js';
+import { defineStep, type StepContext } from '../step-handler.js';
+import { evaluate } from './sources.js';
+
+const TOOL_TIMEOUT_MS = toolCallSchema.parameters.timeoutMs.read(undefined);
+const MODEL_TIMEOUT_MS = 15 * 60_000;
+const LONGEST_TOOL_ERROR = 2000;
+const CONTEXT_TAG = 'workflow_context';
+
+function defineTyped<Type extends TypedStep['type']>(
+  type: Type,
+  handle: (typed: Extract<TypedStep, { type: Type }>, context: StepContext<ApprovalParams>) => Promise<Outcome>,
+  traits?: Parameters<typeof defineStep>[2],
+) {
+  const schema = stepSchema({ type, category: 'ai', description: '', parameters: toolApprovalParameters });
+  return defineStep(
+    schema,
+    (context) => {
+      const typed = context.step.typed as Extract<TypedStep, { type: Type }> | undefined;
+      return typed ? handle(typed, context) : invalidStep(`a typed '${type}' step cannot be a sub-step`);
+    },
+    traits,
+  );
+}
+
+const give = (value: JsonTree, annotations?: Record<string, string>): Success => ({
+  ok: true,
+  output: { ...contentOf(value), isExact: true },
+  annotations,
+});
+
+export const typedTransform = (op: TypedOp, effects: Effects) =>
+  give(evaluate(effects, (sources) => applyOp(op, sources)));
+
+export const typedTool = defineTyped(
+  'tool',
+  async ({ tool, args }, { step, params, effects }) => {
+    const written = compactJson(evaluate(effects, (sources) => resolveFields(args, sources)));
+    const result = await useTool(
+      effects,
+      { id: `${effects.ref.executionId}_call`, name: tool, arguments: written },
+      {
+        timeoutMs: step.timeoutMs ?? TOOL_TIMEOUT_MS,
+        idempotencyKey: effects.attempt.idempotencyKey,
+        approval: params,
+        pure: effects.state.start.pureTools?.includes(tool),
+        prefersJson: true,
+      },
+    );
+    const annotations = approvalAnnotations(effects);
+    if (!result.ok) {
+      const { failure } = result;
+      // A step that asks for retries means them for what the tool itself reports.
+      const final = failure.code === 'tool_error' ? undefined : failure.final;
+      return failedCall({ ...failure, final, annotations, message: `tool '${tool}' failed: ${failure.message}` });
+    }
+    const reply = parseReply(result.value);
+    const error = reportedError(reply);
+    if (error === undefined) return give(reply, annotations);
+    return fail('tool_error', `tool '${tool}' failed: ${error.slice(0, LONGEST_TOOL_ERROR)}`, { annotations });
+  },
+  { sideEffect: true, ownsTimeout: true },
+);
+
+/** Many replies carry `error: null` or `error: ""` when all is well. */
+function reportedError(reply: JsonTree): string | undefined {
+  const error = reply.kind === 'object' ? reply.members.get('error') : undefined;
+  if (error?.kind === 'string') return error.value || undefined;
+  return error?.kind === 'object' ? compactJson(error) : undefined;
+}
+
+export const typedLlm = defineTyped('llm', async (llm, context) => {
+  const { step, params, effects } = context;
+  const render = (ref: ValueRef) => {
+    const value = evaluate(effects, (sources) => resolve(ref, sources));
+    return value.kind === 'string' ? value.value : prettyJson(value);
+  };
+  const systemPrompt = render(llm.prompt);
+  if (isBlank(systemPrompt)) return invalidStep('the prompt is empty');
+  const given = llm.context && render(llm.context).replace(new RegExp(`</(?=${CONTEXT_TAG})`, 'gi'), '<\\/');
+  const tools = await toolsInScope(effects, { ...step, deniedTools: llm.deniedTools }, {});
+
+  // A role of its own for each visit, so that no step sees another's conversation.
+  const role = { id: effects.visit.key, name: step.id, systemPrompt, maxToolRounds: llm.maxLoopIterations };
+  const answer = await converse(context, {
+    role,
+    scenario: llm.scenario,
+    text: given === undefined ? 'Follow the instructions.' : `<${CONTEXT_TAG}>\n${given}\n</${CONTEXT_TAG}>`,
+    timeoutMs: step.timeoutMs ?? MODEL_TIMEOUT_MS,
+    tooling: { tools, approval: params },
+    outputSchema: llm.outputSchema,
+  });
+  effects.scope.conversations.delete(role.id);
+  return give(llm.outputSchema ? parseReply(answer) : text(answer.trim()), approvalAnnotations(effects));
+});
+
+export const typedWorkflow = defineTyped('workflow', async ({ name, input: ref }, { effects }) => {
+  const input = contentOf(evaluate(effects, (sources) => resolve(ref, sources)));
+  const { runId, outcome } = await runChild(effects, { workflow: name, input, lifecycle: 'transient' });
+  const annotations = { 'workflow_call.child_run_id': runId, 'workflow_call.workflow_name': name };
+  if (outcome.status === 'completed') return { ok: true, output: outcome.output, annotations };
+  const failure = childFailure(name, outcome);
+  const where = outcome.error?.stepId === undefined ? '' : ` at step '${outcome.error.stepId}'`;
+  const message = outcome.error ? `workflow '${name}' failed${where}: ${failure.message}` : failure.message;
+  return { ...failure, message, annotations };
+});

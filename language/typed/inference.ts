@@ -1,0 +1,75 @@
+import type { Json, JsonSchema, Plan, PlanStep } from '../../schemas/plan.js';
+import type { RefFields, TypedOp, ValueRef } from '../../schemas/typed.js';
+import { childOf, toolOf, type Surroundings } from './finding.js';
+import { everyStep, reroutes } from './refs.js';
+import { asSchema, propertyNames, propertyOf, schemaAt, type MaybeSchema } from './schema-walk.js';
+
+export type TypeOf = (ref: ValueRef) => MaybeSchema;
+
+/** For each step, how to find the schema of a ValueRef written in it. */
+export function inferTypes(plan: Plan, surroundings: Surroundings): Map<PlanStep, TypeOf> {
+  const outputs = new Map<string, MaybeSchema>();
+  const typers = new Map<PlanStep, TypeOf>();
+  // With routes, the step above is not always the one that ran before.
+  const isStraight = !plan.steps.some(reroutes);
+  const above = new Map(plan.steps.map((step, index) => [step, isStraight ? plan.steps[index - 1] : undefined]));
+
+  for (const step of everyStep(plan.steps)) {
+    const typeOf: TypeOf = (ref) => {
+      switch (ref.ref) {
+        case 'literal':
+          return ref.json === '' ? undefined : schemaOfValue(JSON.parse(ref.json) as Json);
+        case 'object':
+          return objectOf(ref.fields, typeOf);
+        case 'array':
+          return { type: 'array' };
+        case 'input':
+          return schemaAt(plan.inputSchema, ref.path);
+        case 'step':
+          return schemaAt(outputs.get(ref.id), ref.path);
+        case 'prev':
+          return schemaAt(outputs.get(above.get(step)?.id ?? ''), ref.path);
+        case 'last_run':
+          return undefined;
+      }
+    };
+    typers.set(step, typeOf);
+    outputs.set(step.id, outputOf(step, typeOf, surroundings));
+  }
+  return typers;
+}
+
+function outputOf({ typed }: PlanStep, typeOf: TypeOf, surroundings: Surroundings): MaybeSchema {
+  if (!typed) return { type: 'string' };
+  if (typed.type === 'llm') return typed.outputSchema ?? { type: 'string' };
+  if (typed.type === 'tool') return toolOf(surroundings, typed.tool)?.outputSchema;
+  return typed.type === 'workflow' ? childOf(surroundings, typed.name)?.outputSchema : resultOf(typed.op, typeOf);
+}
+
+function resultOf(op: TypedOp, typeOf: TypeOf): MaybeSchema {
+  if (op.op === 'template_object') return objectOf(op.fields, typeOf);
+  if (op.op === 'merge') {
+    // An item of unknown shape may replace anything before it.
+    const items = op.items.map(typeOf);
+    const known = items.slice(items.findLastIndex((item) => item?.properties === undefined) + 1);
+    return objectWith(known.flatMap((item) => propertyNames(item).map((name) => [name, propertyOf(item, name)])));
+  }
+  const from = typeOf(op.from);
+  if (op.op === 'pick') return objectWith(op.keys.map((name) => [name, propertyOf(from, name)]));
+  if (op.op === 'get') return schemaAt(from, op.path);
+  const items = asSchema(from?.items);
+  return { type: 'array', items: (op.op === 'pluck' ? schemaAt(items, op.path) : items) ?? {} };
+}
+
+const objectOf = (fields: RefFields, typeOf: TypeOf) => objectWith(fields.map(([name, ref]) => [name, typeOf(ref)]));
+
+function objectWith(properties: [string, MaybeSchema][]): JsonSchema {
+  return { type: 'object', properties: Object.fromEntries(properties.map(([name, schema]) => [name, schema ?? {}])) };
+}
+
+function schemaOfValue(value: Json): JsonSchema {
+  if (value === null) return { type: 'null' };
+  if (Array.isArray(value)) return { type: 'array' };
+  if (typeof value !== 'object') return { type: typeof value };
+  return objectWith(Object.entries(value).map(([name, member]) => [name, schemaOfValue(member)]));
+}

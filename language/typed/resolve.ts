@@ -1,0 +1,50 @@
+import type { Content } from '../../schemas/run.js';
+import type { RefFields, SourceRef, ValueRef } from '../../schemas/typed.js';
+import { parseJson, tryParseJson } from '../json/parse.js';
+import { compactJson, type JsonTree } from '../json/print.js';
+import { Absent, descend, text, ValueError } from './values.js';
+
+/** What a ref reads, or why there is nothing. `isPlainText` is text that may turn out to be JSON. */
+export type Source = { value: JsonTree; isPlainText?: boolean } | { absent: string };
+
+export type Sources = (ref: SourceRef) => Source;
+
+/** With `parsesText`, the plain text of an untyped step is read as JSON even though no path asks for that. */
+export function resolve(ref: ValueRef, sources: Sources, parsesText = false): JsonTree {
+  if (ref.ref === 'literal') return parseJson(ref.json);
+  if (ref.ref === 'object') return resolveFields(ref.fields, sources);
+  if (ref.ref === 'array') return { kind: 'array', items: ref.items.map((item) => resolve(item, sources)) };
+  try {
+    return read(ref, sources(ref), parsesText);
+  } catch (error) {
+    if (error instanceof Absent && ref.fallback !== undefined) return parseJson(ref.fallback);
+    throw error;
+  }
+}
+
+export function resolveFields(fields: RefFields, sources: Sources): JsonTree {
+  return { kind: 'object', members: new Map(fields.map(([name, ref]) => [name, resolve(ref, sources)])) };
+}
+
+export function nameOf(ref: ValueRef): string {
+  if (ref.ref === 'step') return `the output of step '${ref.id}'`;
+  if (ref.ref === 'prev') return 'the previous output';
+  return ref.ref === 'last_run' ? "the last run's output" : `the ${ref.ref}`;
+}
+
+function read(ref: SourceRef, source: Source, parsesText: boolean): JsonTree {
+  if ('absent' in source) throw new Absent(source.absent);
+  const path = ref.ref === 'last_run' ? ref.path.slice(1) : ref.path;
+  const { value, isPlainText } = source;
+  const mustParse = isPlainText && value.kind === 'string' && (parsesText || path.length > 0);
+  const whole = mustParse ? tryParseJson(value.value) : value;
+  if (!whole) throw new ValueError(`${nameOf(ref)} is text that is not JSON`);
+  return descend(whole, path, nameOf(ref));
+}
+
+export function contentOf(value: JsonTree): Content {
+  return value.kind === 'string' ? { text: value.value } : { text: compactJson(value), json: true };
+}
+
+/** A tool's reply: JSON if it parses, and otherwise text. */
+export const parseReply = (reply: string): JsonTree => tryParseJson(reply) ?? text(reply);

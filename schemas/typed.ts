@@ -1,0 +1,64 @@
+// Typed steps as a plan holds them. Written values are kept as JSON text, so that no number loses digits.
+import type { JsonSchema } from './plan.js';
+
+export const BUILTIN_SCENARIOS = ['chat', 'summary', 'reflect', 'goal_judge', 'skill_review'];
+
+/** Reads a value from outside the step. `fallback` stands in for one that is absent. */
+export type SourceRef = ({ ref: 'input' | 'prev' | 'last_run' } | { ref: 'step'; id: string }) & {
+  path: string[];
+  fallback?: string;
+};
+
+export type RefFields = [name: string, value: ValueRef][];
+
+export type ValueRef =
+  | SourceRef
+  | { ref: 'literal'; json: string }
+  | { ref: 'object'; fields: RefFields }
+  | { ref: 'array'; items: ValueRef[] };
+
+export type FilterName = 'filter_eq' | 'filter_includes' | 'filter_gt' | 'filter_lt';
+
+export type TypedOp =
+  | { op: 'pick'; from: ValueRef; keys: string[] }
+  | { op: 'get' | 'pluck'; from: ValueRef; path: string[] }
+  | { op: FilterName; from: ValueRef; path: string[]; operand: ValueRef }
+  | { op: 'merge'; items: ValueRef[] }
+  | { op: 'template_object'; fields: RefFields };
+
+/** The key that holds what each filter compares with. */
+export const OPERAND_KEYS = {
+  filter_eq: 'equals',
+  filter_includes: 'value',
+  filter_gt: 'than',
+  filter_lt: 'than',
+} as const;
+
+export interface TypedLlm {
+  type: 'llm';
+  prompt: ValueRef;
+  context?: ValueRef;
+  scenario: string;
+  maxLoopIterations: number;
+  deniedTools?: string[];
+  outputSchema?: JsonSchema;
+}
+
+export type TypedStep = (
+  | { type: 'tool'; tool: string; args: RefFields }
+  | TypedLlm
+  | { type: 'workflow'; name: string; input: ValueRef }
+  | { type: 'transform'; op: TypedOp }
+) & { pure?: boolean };
+
+/** Entries are tool names or `@toolset`. A tool must be in every `allow` list, and not in `deny`. */
+export interface ToolPolicy {
+  allow: string[][];
+  deny: string[];
+}
+
+export function tightest(...policies: (ToolPolicy | undefined)[]): ToolPolicy | undefined {
+  const stated = policies.filter((policy) => policy !== undefined);
+  if (stated.length === 0) return undefined;
+  return { allow: stated.flatMap(({ allow }) => allow), deny: stated.flatMap(({ deny }) => deny) };
+}
