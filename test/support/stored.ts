@@ -15,7 +15,7 @@ export const filesHolding = (dir: string, text: string) =>
 
 /** A history with its payloads as text, so that a search finds what is in them. */
 export function historyText(history: unknown): string {
-  return JSON.stringify(history, (_key, value) =>
-    value?.type === 'Buffer' ? Buffer.from(value.data).toString() : value,
-  );
+  if (ArrayBuffer.isView(history)) return new TextDecoder().decode(history as Uint8Array);
+  if (typeof history !== 'object' || history === null) return String(history);
+  return Object.values(history).map(historyText).join(' ');
 }
