@@ -48,7 +48,7 @@ export function authenticator(config: Config): Authenticate {
     const owner = await ownerOfApiKey(config, token);
     if (owner) return owner;
     if (verifyJwt && token.split('.').length === 3) return verifyJwt(token);
-    throw new Refusal('unauthenticated', 'INVALID_CALLER_CREDENTIAL', 'The gateway does not know this API key.');
+    throw new Refusal('unauthenticated', 'AUTH_INVALID', 'The gateway does not know this API key.');
   };
 }
 

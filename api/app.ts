@@ -59,6 +59,7 @@ function serve(route: Route, services: Services, authenticate: Authenticate): Re
   }
 
   return async (request, response) => {
+    response.locals.faultCode = route.faultCode;
     const gone = new AbortController();
     response.once('close', () => gone.abort());
     try {

@@ -24,10 +24,11 @@ export function errorReplies(log: Logger, storeAnswers = () => Promise.resolve(t
     let refusal = asRefusal(error);
     if (!refusal) log.error({ err: error, method, path }, 'A request failed');
     // Cutting a stream tells its reader that there is more, which a clean end would not.
-    if (response.headersSent) return void response.destroy();
+    if (response.headersSent) return void (response.writableEnded || response.destroy());
     if (!refusal && !(await storeAnswers())) refusal = storeDown();
     if (!refusal) {
-      response.status(500).json({ code: 'INTERNAL_ERROR', message: "The request failed. The gateway's log says why." });
+      const { faultCode = 'INTERNAL_ERROR' } = response.locals as { faultCode?: string };
+      response.status(500).json({ code: faultCode, message: "The request failed. The gateway's log says why." });
       return;
     }
     const { kind, code, message, issues, details } = refusal;

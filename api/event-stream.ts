@@ -15,7 +15,7 @@ export function lastEventId(header: string | undefined): number | undefined {
 }
 
 /** Takes the next event only once the reader has room for it, so a slow reader costs no memory. */
-export function eventStream(events: AsyncIterable<{ id: number }>): ReplyWriter {
+export function eventStream(events: AsyncIterable<object>): ReplyWriter {
   return async (response, signal) => {
     response.set({ 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' }).flushHeaders();
     const keepalive = setInterval(() => {
@@ -23,7 +23,8 @@ export function eventStream(events: AsyncIterable<{ id: number }>): ReplyWriter 
     }, KEEPALIVE_MS);
     try {
       for await (const event of events) {
-        const hasRoom = response.write(`id: ${event.id}\ndata: ${JSON.stringify(event)}\n\n`);
+        const id = 'id' in event ? `id: ${String(event.id)}\n` : '';
+        const hasRoom = response.write(`${id}data: ${JSON.stringify(event)}\n\n`);
         if (!hasRoom) await once(response, 'drain', { signal });
       }
       response.end();

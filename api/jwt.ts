@@ -5,8 +5,7 @@ import type { Caller } from '../schemas/run.js';
 
 const CLOCK_TOLERANCE_SECONDS = 30;
 
-const refused = (why: string) =>
-  new Refusal('unauthenticated', 'INVALID_CALLER_CREDENTIAL', `The token is refused: ${why}.`);
+const refused = (why: string) => new Refusal('unauthenticated', 'AUTH_INVALID', `The token is refused: ${why}.`);
 
 export function jwtVerifier({ issuer, audience, jwks_url, scope_claim, subject_claim }: JwtConfig) {
   const keys = keysAt(jwks_url);

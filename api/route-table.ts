@@ -1,3 +1,6 @@
+import { aevatarRoutes } from './aevatar/routes.js';
+import { agUiRoutes } from './ag-ui/routes.js';
+import { openApiRoute } from './openapi.js';
 import type { Route } from './route.js';
 import { catalogRoutes } from './routes/catalog.js';
 import { contentArtifactRoutes } from './routes/content-artifacts.js';
@@ -15,4 +18,7 @@ export const ROUTES: readonly Route[] = [
   catalogRoutes,
   fileRoutes,
   contentArtifactRoutes,
+  aevatarRoutes,
+  agUiRoutes,
+  openApiRoute(() => ROUTES),
 ].flat();

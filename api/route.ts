@@ -40,6 +40,8 @@ interface RouteDescription<Path, Query, Body> {
   /** The media type of a reply that is not JSON. */
   replyType?: string;
   status: number;
+  /** The code of an unexpected error, in place of `INTERNAL_ERROR`. */
+  faultCode?: string;
 }
 
 export type Route<Path extends string = string, Query = unknown, Body = unknown> = RouteDescription<Path, Query, Body> &

@@ -5,6 +5,7 @@ import type { Caller, FinalState } from '../schemas/run.js';
 import { didYouMean } from '../schemas/suggest.js';
 import type { RunRecord } from '../store/run-record.js';
 import { checkInput, checkSize, contentOf } from './start-checks.js';
+import { nameKey } from './calls-between.js';
 import { type Bundle, loadSent } from './definitions.js';
 import type { Services } from './services.js';
 import { type RunOrder, startRun } from './start.js';
@@ -24,7 +25,13 @@ export async function forkRun(
   const { modelOverride, maxToolRoundsOverride, ...start } = await runs.startOf(sourceRunId);
   const final = await runs.document(sourceRunId, 'final');
   const { workflowYaml: yaml, variableOverrides = {} } = body;
-  const pinned = (await runs.document(identity.ancestors[0] ?? sourceRunId, 'bundle')) ?? [];
+  const earlier = (await runs.document(identity.ancestors[0] ?? sourceRunId, 'bundle')) ?? [];
+  const children = (body.childYamls ?? []).map((yaml, index) => ({ path: `childYamls[${index}]`, yaml }));
+  const loaded = children.length === 0 ? [] : await loadSent(services, caller, children, earlier);
+  const pinned = withCorrections(
+    earlier,
+    loaded.filter((plan) => !earlier.includes(plan)),
+  );
   const bundle: Bundle =
     yaml === undefined
       ? [start.plan, ...pinned]
@@ -56,6 +63,16 @@ export async function forkRun(
       },
     },
   });
+}
+
+/** A correction takes the place, and so the callers, of the pinned workflow of its name. */
+function withCorrections(pinned: Plan[], corrected: Plan[]): Plan[] {
+  const corrections = new Map(corrected.map((plan) => [nameKey(plan.name), plan]));
+  const replaced = pinned.map((plan) => {
+    const correction = corrections.get(nameKey(plan.name));
+    return correction ? { ...correction, source: plan.source } : plan;
+  });
+  return [...replaced, ...corrections.values()];
 }
 
 const startableIds = ({ steps }: Plan) => steps.filter((step) => !step.isCompensation).map(({ id }) => id);

@@ -23,6 +23,7 @@ export const forkBodySchema = z.strictObject({
   variableOverrides: z.record(z.string(), z.string()).optional(),
   input: z.unknown().optional().describe('In place of the input that the step had.'),
   workflowYaml: z.string().optional().describe('A corrected definition.'),
+  childYamls: z.array(z.string()).optional().describe('Corrected child workflows.'),
   force: z.boolean().optional().describe('Allows skipping a step that was undone.'),
 });
 export type ForkBody = z.infer<typeof forkBodySchema>;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { authSchema } from './auth.js';
+import { chatConfigSchema } from './chat.js';
 import { connectorsSchema } from './connectors.js';
 import { credentialSchema, httpUrlSchema } from './credential.js';
 import { filesConfigSchema } from './files.js';
@@ -70,6 +71,7 @@ export const configSchema = z.strictObject({
     .optional()
     .describe("The Temporal UI's address, when Temporal is not the embedded one."),
   auth: authSchema.optional().describe('Who may call the gateway. Without it, only this machine may.'),
+  chat: chatConfigSchema.prefault({}),
   database: credentialSchema.optional().describe('The path of a SQLite file; by default one in the data folder.'),
   blobs: z.string().optional().describe('The folder for large values; by default one in the data folder.'),
   secret_key: credentialSchema.optional().describe('Encrypts stored secrets; by default generated in the data folder.'),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { runQuerySchema, startBodySchema, waitQuerySchema } from '../../schemas/api.js';
 import { runViewSchema } from '../../schemas/run-view.js';
+import { stepAttemptSchema } from '../../schemas/step-attempt.js';
 import { eventStream, lastEventId } from '../event-stream.js';
 import { bodyWithUploads, readBodyWithUploads } from '../multipart.js';
 import { checked } from '../request-check.js';
@@ -10,6 +11,8 @@ const runPageSchema = z.object({
   items: z.array(runViewSchema.omit({ input: true, output: true, lineage: true })),
   nextCursor: z.string().nullable(),
 });
+
+const attemptsSchema = z.object({ items: z.array(stepAttemptSchema) });
 
 export const runRoutes = [
   defineRoute({
@@ -48,6 +51,7 @@ export const runRoutes = [
     method: 'get',
     path: '/api/runs/{runId}/steps',
     summary: 'Lists every attempt at every step',
+    reply: attemptsSchema,
     status: 200,
     handle: async ({ runs, params }) => ({ items: await runs.steps(params.runId) }),
   }),
@@ -55,6 +59,7 @@ export const runRoutes = [
     method: 'get',
     path: '/api/runs/{runId}/steps/{stepId}',
     summary: 'Lists every attempt at one step and its sub-steps',
+    reply: attemptsSchema,
     status: 200,
     handle: async ({ runs, params }) => ({ items: await runs.steps(params.runId, params.stepId) }),
   }),

@@ -1,0 +1,99 @@
+import { z } from 'zod';
+import { requireEntry, requireRevision, viewEntry } from '../../client/entries.js';
+import { readWorkflow, runnableNames } from '../../client/readable-workflows.js';
+import type { EntryView } from '../../schemas/catalog.js';
+import { defineRoute } from '../route.js';
+import {
+  catalogItem,
+  catalogItemSchema,
+  primitives,
+  primitiveSchema,
+  workflowDetail,
+  workflowDetailSchema,
+} from './catalog-views.js';
+
+const publishedSchema = z.object({
+  scopeId: z.string(),
+  workflowId: z.string(),
+  serviceId: z.string(),
+  revisionId: z.string(),
+  definitionActorId: z.string(),
+  status: z.string(),
+  summary: z.string(),
+  updatedAt: z.string(),
+});
+
+function published(scopeId: string, entry: EntryView): z.infer<typeof publishedSchema> {
+  const { name, revisionId, definitionActorId, status, summary, updatedAt } = entry;
+  return { scopeId, workflowId: name, serviceId: name, revisionId, definitionActorId, status, summary, updatedAt };
+}
+
+export const catalogQueryRoutes = [
+  defineRoute({
+    method: 'get',
+    path: '/api/workflows',
+    summary: 'Lists the names of the workflows that the caller can run',
+    reply: z.array(z.string()),
+    status: 200,
+    handle: ({ services, caller }) => runnableNames(services, caller),
+  }),
+  defineRoute({
+    method: 'get',
+    path: '/api/workflow-catalog',
+    summary: 'Describes the workflows that the caller can run',
+    reply: z.array(catalogItemSchema),
+    status: 200,
+    async handle({ services, caller }) {
+      const items = [];
+      for (const name of await runnableNames(services, caller))
+        items.push(catalogItem(await readWorkflow(services, caller, name)));
+      return items;
+    },
+  }),
+  defineRoute({
+    method: 'get',
+    path: '/api/workflows/{name}',
+    summary: 'Shows a workflow, with its YAML and its edges',
+    reply: workflowDetailSchema,
+    status: 200,
+    handle: async ({ services, caller, params }) => workflowDetail(await readWorkflow(services, caller, params.name)),
+  }),
+  defineRoute({
+    method: 'get',
+    path: '/api/primitives',
+    summary: 'Lists the built-in step types',
+    reply: z.array(primitiveSchema),
+    status: 200,
+    handle: primitives,
+  }),
+  defineRoute({
+    method: 'get',
+    path: '/api/scopes/{scopeId}/workflows',
+    summary: "Lists the workflows published in the scope's commons",
+    reply: z.array(publishedSchema),
+    status: 200,
+    handle: async ({ services, caller: { scope } }) =>
+      (await services.store.catalog.list({ scope })).map((entry) => published(scope, viewEntry(entry))),
+  }),
+  defineRoute({
+    method: 'get',
+    path: '/api/scopes/{scopeId}/workflows/{workflowId}',
+    summary: "Shows a workflow published in the scope's commons",
+    reply: publishedSchema.extend({
+      workflowName: z.string(),
+      workflowYaml: z.string(),
+      inlineWorkflowYamls: z.record(z.string(), z.string()),
+    }),
+    status: 200,
+    async handle({ services, caller, params }) {
+      const entry = await requireEntry(services, caller, params.workflowId, 'commons');
+      const { plan, yaml, children } = await requireRevision(services, entry);
+      return {
+        ...published(caller.scope, viewEntry(entry)),
+        workflowName: plan.name,
+        workflowYaml: yaml,
+        inlineWorkflowYamls: Object.fromEntries(children.map((child) => [child.plan.name, child.yaml])),
+      };
+    },
+  }),
+];

@@ -1,0 +1,131 @@
+import { z } from 'zod';
+import type { ReadableWorkflow } from '../../client/readable-workflows.js';
+import type { ParameterValue, PlanStep } from '../../schemas/plan.js';
+import { STEP_SCHEMAS } from '../../schemas/steps/catalog.js';
+
+export const catalogItemSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  category: z.enum(['llm', 'deterministic']),
+  source: z.enum(['builtin', 'commons', 'private']),
+  requiresLlmProvider: z.boolean(),
+  primitives: z.array(z.string()),
+});
+
+export const workflowDetailSchema = z.object({
+  catalog: catalogItemSchema,
+  yaml: z.string(),
+  definition: z.object({
+    name: z.string(),
+    description: z.string(),
+    roles: z.array(z.looseObject({ id: z.string() })),
+    steps: z.array(z.looseObject({ id: z.string(), type: z.string(), parameters: z.record(z.string(), z.string()) })),
+  }),
+  edges: z.array(z.object({ from: z.string(), to: z.string(), label: z.string() })),
+});
+
+export const primitiveSchema = z.object({
+  name: z.string(),
+  aliases: z.array(z.string()),
+  category: z.string(),
+  description: z.string(),
+  parameters: z.array(
+    z.object({
+      name: z.string(),
+      type: z.string(),
+      description: z.string(),
+      default: z.string().optional(),
+      enum: z.array(z.string()).optional(),
+    }),
+  ),
+});
+
+const MODEL_STEPS = ['llm_call', 'llm', 'evaluate', 'reflect'];
+const FAN_OUTS = ['parallel', 'race', 'foreach', 'map_reduce', 'while', 'cache'];
+
+const flatten = (steps: PlanStep[]): PlanStep[] => steps.flatMap((step) => [step, ...flatten(step.children ?? [])]);
+const textOf = (value: ParameterValue) => (typeof value === 'string' ? value : value.json);
+
+/** A fan-out asks a model unless it has a body, or names other types for its sub-steps. */
+function asksModel({ type, parameters, children }: PlanStep): boolean {
+  if (!FAN_OUTS.includes(type) || children) return MODEL_STEPS.includes(type);
+  const subTypes = Object.entries(parameters).flatMap(([name, value]) =>
+    /(^step|step_type)$/.test(name) ? textOf(value) : [],
+  );
+  return subTypes.length === 0 || subTypes.some((subType) => [...MODEL_STEPS, 'parallel'].includes(subType));
+}
+
+export function catalogItem({ name, source, plan }: ReadableWorkflow): z.infer<typeof catalogItemSchema> {
+  const steps = flatten(plan.steps);
+  const requiresLlmProvider = steps.some(asksModel);
+  return {
+    name,
+    description: plan.description ?? '',
+    category: requiresLlmProvider ? 'llm' : 'deterministic',
+    source,
+    requiresLlmProvider,
+    primitives: [...new Set(steps.map(({ type }) => type))].sort(),
+  };
+}
+
+export function workflowDetail(workflow: ReadableWorkflow): z.infer<typeof workflowDetailSchema> {
+  const { name, description = '', roles, steps } = workflow.plan;
+  return {
+    catalog: catalogItem(workflow),
+    yaml: workflow.yaml,
+    definition: { name, description, roles: roles.map((role) => ({ ...role })), steps: steps.map(stepView) },
+    edges: edgesOf(steps),
+  };
+}
+
+function stepView({
+  id,
+  type,
+  role,
+  parameters,
+  next,
+  branches,
+  children,
+}: PlanStep): z.infer<typeof workflowDetailSchema>['definition']['steps'][number] {
+  return {
+    id,
+    type,
+    targetRole: role,
+    parameters: Object.fromEntries(Object.entries(parameters).map(([name, value]) => [name, textOf(value)])),
+    next,
+    branches: branches && Object.fromEntries(branches.map(({ key, target }) => [key, target])),
+    children: children?.map(stepView),
+  };
+}
+
+function edgesOf(steps: PlanStep[]): z.infer<typeof workflowDetailSchema>['edges'] {
+  return steps.flatMap(
+    ({ id: from, next, branches = [], children = [], onError, compensation, isCompensation }, index) => {
+      const fallsThrough = branches.length === 0 && !isCompensation;
+      const following = fallsThrough ? steps.find((step, at) => at > index && !step.isCompensation)?.id : undefined;
+      const targets: [string, string | undefined][] = [
+        ...branches.map(({ key, target }): [string, string] => [key, target]),
+        ['', next ?? following],
+        ['child', children[0]?.id],
+        ['on_error', onError?.strategy === 'fallback' ? onError.step : undefined],
+        ['compensation', compensation],
+      ];
+      return [...targets.flatMap(([label, to]) => (to ? [{ from, to, label }] : [])), ...edgesOf(children)];
+    },
+  );
+}
+
+export const primitives = (): z.infer<typeof primitiveSchema>[] =>
+  STEP_SCHEMAS.map(({ type, aliases = {}, category, description, parameters }) => ({
+    name: type,
+    aliases: Object.keys(aliases),
+    category,
+    description,
+    parameters: Object.entries(parameters).map(([key, { names, kind, description, fallback, choices }]) => ({
+      name: names[0] ?? key,
+      type: kind,
+      description,
+      default: fallback?.toString(),
+      enum: choices && [...choices],
+    })),
+  }));

@@ -1,0 +1,116 @@
+import { fileDigests } from '../../client/files/receive.js';
+import { startOnce } from '../../client/idempotency.js';
+import { type FeedItem, runFeed } from '../../client/run-feed.js';
+import { runOperations } from '../../client/runs.js';
+import type { Services } from '../../client/services.js';
+import { startRun } from '../../client/start.js';
+import { hasEnded } from '../../schemas/run-view.js';
+import type { Caller } from '../../schemas/run.js';
+import { targetOf } from '../aevatar/chat-target.js';
+import { textOf } from '../aevatar/frames.js';
+import { eventStream } from '../event-stream.js';
+import { defineRoute } from '../route.js';
+import { type AgentInput, agentInputSchema, readMessages } from './input.js';
+import { answerInterrupts, interruptOf } from './interrupts.js';
+import { type AgentEvent, custom, Translator } from './translator.js';
+
+interface Position {
+  runId: string;
+  afterId: number;
+}
+
+export const agUiRoutes = ['/api/ag-ui', '/api/ag-ui/{workflow}'].map((path) =>
+  defineRoute({
+    method: 'post',
+    path,
+    summary: 'Runs a workflow as an AG-UI agent',
+    body: agentInputSchema,
+    replyType: 'text/event-stream',
+    status: 200,
+    async handle({ services, caller, runs, params, body, signal }) {
+      const { workflow } = params as { workflow?: string };
+      const position = body.resume?.length
+        ? await answerInterrupts(runs, body.resume)
+        : await start(services, caller, body, workflow);
+      return eventStream(stamped(agentEvents(services, caller, body, position, signal)));
+    },
+  }),
+);
+
+async function start(
+  services: Services,
+  caller: Caller,
+  input: AgentInput,
+  named: string | undefined,
+): Promise<Position> {
+  const { text, files, history } = readMessages(input.messages);
+  const { workflow, workflowYaml, workflowYamls } =
+    named === undefined ? (input.forwardedProps ?? {}) : { workflow: named };
+  const source = { workflow, workflowYaml, workflowYamls };
+  const key = `ag-ui:${JSON.stringify([input.threadId, input.runId])}`;
+  const { runId } = await startOnce(
+    services,
+    caller,
+    { key, body: [source, text, fileDigests(files)] },
+    async (request) => {
+      const bundle = await targetOf(services, caller, source).load();
+      const offered = {
+        'chat.session_id': input.threadId,
+        'chat.history': history,
+        'chat.state': textOf(input.state),
+        'chat.context': textOf(input.context),
+      };
+      const variables = Object.fromEntries(Object.entries(offered).filter(([name]) => bundle[0].reads.includes(name)));
+      return startRun(services, caller, {
+        bundle,
+        input: { text },
+        files,
+        variables,
+        origin: { kind: 'chat' },
+        request,
+      });
+    },
+  );
+  return { runId, afterId: 0 };
+}
+
+async function* agentEvents(
+  services: Services,
+  caller: Caller,
+  { threadId, runId: agentRunId }: AgentInput,
+  { runId, afterId }: Position,
+  signal: AbortSignal,
+): AsyncGenerator<AgentEvent> {
+  const finished = { type: 'RUN_FINISHED', threadId, runId: agentRunId };
+  const translator = new Translator();
+  yield { type: 'RUN_STARTED', threadId, runId: agentRunId };
+  yield custom('run', { runId });
+  for await (const item of runFeed(services, runId, { afterId, signal })) {
+    if (item.type !== 'caught_up') yield* translator.translate(item);
+    const interrupts = await interruptsAt(services, runId, item);
+    if (interrupts.length === 0) continue;
+    yield* translator.closeAll();
+    return yield { ...finished, outcome: { type: 'interrupt', interrupts } };
+  }
+  yield* translator.closeAll();
+  const { status, output, error } = await runOperations(services, caller).get(runId);
+  if (status === 'completed') yield { ...finished, result: output ?? undefined };
+  else if (status === 'stopped') yield { ...finished, outcome: { type: 'cancelled' } };
+  else if (hasEnded(status))
+    yield { type: 'RUN_ERROR', message: error?.message ?? 'The run failed.', code: error?.code };
+}
+
+/** None while an answer is on its way to the run. A signal comes from another system, so the stream waits for it. */
+async function interruptsAt({ store: { waits } }: Services, runId: string, item: FeedItem) {
+  if (item.type !== 'caught_up') return [];
+  const questions = item.pending.filter(({ kind }) => kind !== 'wait_signal');
+  if (questions.length === 0 || !(await waits.needsSomeone(runId))) return [];
+  // An answer may have been taken since `item` was read.
+  const open = new Set((await waits.pending(runId)).map((wait) => `${wait.runId} ${wait.waitId}`));
+  if (questions.some((wait) => !open.has(`${wait.runId} ${wait.waitId}`))) return [];
+  return questions.map((wait) => interruptOf(runId, item.afterId, wait));
+}
+
+async function* stamped(events: AsyncIterable<AgentEvent>): AsyncGenerator<AgentEvent> {
+  for await (const event of events) yield { ...event, timestamp: Date.now() };
+}
