@@ -1,15 +1,10 @@
-import type { Services } from '../client/services.js';
-import { loadWorkflow } from '../language/document/load.js';
+import { loadWorkflow, type LoadOptions } from '../language/document/load.js';
 import type { ReplyOf, RequestOf } from '../schemas/calls.js';
 import type { Issue } from '../schemas/issue.js';
 
 /** Loads a workflow that a run wrote, with errors that tell a model what to mend. */
-export function compile({ config, plugins }: Services, { yaml }: RequestOf<'compile'>): ReplyOf<'compile'> {
-  const { plan, issues } = loadWorkflow(yaml, {
-    limits: config.limits,
-    extraStepTypes: [...plugins.stepTypes.keys()],
-    generated: true,
-  });
+export function compile(options: LoadOptions, { yaml }: RequestOf<'compile'>): ReplyOf<'compile'> {
+  const { plan, issues } = loadWorkflow(yaml, { ...options, generated: true });
   return plan ? { plan } : { errors: issues.filter(({ severity }) => severity === 'error').map(explain) };
 }
 

@@ -9,24 +9,28 @@ import { openToolbox } from '../integrations/toolbox.js';
 import { CallError, type CallName, type FinishRequest, type RecordRequest } from '../schemas/calls.js';
 import type { NewEvent } from '../schemas/events.js';
 import { unpack } from '../schemas/packed.js';
-import { callActivity, type Perform } from './call.js';
+import { callActivity, guarded, type Perform } from './call.js';
 import { onOwnThread } from './computation.js';
 import { compile } from './generated.js';
 import { heartbeating } from './heartbeat.js';
 import { requestLease } from './lease.js';
+import { quickReads } from './quick-reads.js';
 
 export function createActivities(services: Services): { activities: object; close(): Promise<void> } {
   const { config, store } = services;
   const toolbox = openToolbox({ ...services, builtinTools: [{ list: () => [documentExtract(services)] }] });
-  const outside = <N extends CallName>(perform: Perform<N>) => callActivity(services, 'outside', perform);
-  const inside = <N extends CallName>(perform: Perform<N>) => callActivity(services, 'inside', perform);
+  const outside = <N extends CallName>(perform: Perform<N>) =>
+    callActivity(services, guarded(services, 'outside', perform));
+  const inside = <N extends CallName>(perform: Perform<N>) =>
+    callActivity(services, guarded(services, 'inside', perform));
+  const { quickRead, connector } = quickReads(config, guarded<'connector'>(services, 'outside', toolbox.connector));
 
   const calls = {
     model: outside<'model'>((request, context) => askModel(services, request, context)),
     eventModules: outside<'eventModules'>(toolbox.eventModules),
     listTools: outside<'listTools'>(toolbox.listTools),
     tool: outside<'tool'>(toolbox.tool),
-    connector: outside<'connector'>(toolbox.connector),
+    connector: callActivity(services, connector),
     pluginStep: outside<'pluginStep'>(toolbox.pluginStep),
     notify: outside<'notify'>(async ({ target, notice }, context) => {
       await deliverNotice(config, target, notice, { ...context, stepId: context.step.stepId });
@@ -37,7 +41,11 @@ export function createActivities(services: Services): { activities: object; clos
       throw new CallError({ code: 'NOT_SUPPORTED', message: 'this version of Fermata has no schedules', final: true });
     }),
     prepareChild: inside<'prepareChild'>((request, context) => prepareChild(services, context, request)),
-    compile: inside<'compile'>((request) => Promise.resolve(compile(services, request))),
+    compile: inside<'compile'>((request) =>
+      Promise.resolve(
+        compile({ limits: config.limits, extraStepTypes: [...services.plugins.stepTypes.keys()] }, request),
+      ),
+    ),
     checkSchema: inside<'checkSchema'>(async ({ schema, content }) => ({
       errors: await contentErrors(schema, content),
     })),
@@ -54,5 +62,5 @@ export function createActivities(services: Services): { activities: object; clos
     }),
     nextLeaseGeneration: heartbeating((leaseId: string) => store.leases.nextGeneration(leaseId)),
   };
-  return { activities: { ...calls, ...bookkeeping }, close: () => toolbox.close() };
+  return { activities: { ...calls, ...bookkeeping, quickRead }, close: () => toolbox.close() };
 }

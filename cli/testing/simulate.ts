@@ -1,0 +1,53 @@
+import { checkInput, contentOf } from '../../client/start-checks.js';
+import { virtualStart } from '../../kernel/virtual/start.js';
+import type { Surroundings } from '../../kernel/virtual/surroundings.js';
+import { VirtualWorld, type VirtualEnding } from '../../kernel/virtual/world.js';
+import { DEFAULT_LIMITS } from '../../schemas/limits.js';
+import type { RunArguments, RunStart } from '../../schemas/run.js';
+import type { TestCase } from '../../schemas/workflow-test.js';
+import { MockedCalls, type MadeCall } from './mocked-calls.js';
+import { CaseError, Script, type StepAddress } from './script.js';
+import { surroundingsOf, type Subject } from './surroundings.js';
+
+const RUN_ID = 'test-run';
+const DEFAULT_START = '2026-01-01T00:00:00Z';
+
+/** One case's run, with what it has done so far. */
+export class Simulation {
+  /** Every arrival at a step, in child runs too. */
+  readonly visits: StepAddress[] = [];
+  readonly calls: MadeCall[];
+  readonly world: VirtualWorld;
+  readonly start: RunStart;
+
+  constructor(
+    subject: Subject,
+    { input, variables, now = DEFAULT_START, mocks, answers }: Omit<TestCase, 'name'>,
+    { onEvent, givesUp }: Pick<Surroundings, 'onEvent' | 'givesUp'> = {},
+  ) {
+    const mocked = new MockedCalls(mocks);
+    const startedAtMs = Date.parse(now);
+    const surroundings: Surroundings = {
+      ...surroundingsOf(subject, mocked, new Script(answers)),
+      givesUp,
+      onEvent: (event, run) => {
+        onEvent?.(event, run);
+        if (event.type === 'step.started' && event.attempt === 1)
+          this.visits.push({ workflow: run.workflow, stepId: event.stepId, declaredId: event.declaredId });
+        if (event.type === 'signal.rejected' && event.signal === 'resume')
+          throw new CaseError(`the answer to step '${event.stepId}' was rejected: ${event.reason}`);
+      },
+    };
+    this.calls = mocked.made;
+    this.world = new VirtualWorld(surroundings, startedAtMs);
+    const { plan, loading } = subject;
+    const limits = loading.limits ?? DEFAULT_LIMITS;
+    this.start = virtualStart({ runId: RUN_ID, plan, input: contentOf(input), variables, limits, startedAtMs });
+  }
+
+  /** Throws a `Refusal` for an input that a real start would refuse. */
+  async run(args: RunArguments = { kind: 'start', start: this.start }): Promise<VirtualEnding> {
+    await checkInput(this.start.plan, this.start.input);
+    return this.world.run(args);
+  }
+}

@@ -1,0 +1,92 @@
+import { compile } from '../../activities/generated.js';
+import { nameKey } from '../../client/definitions.js';
+import { checkInput, contentErrors } from '../../client/start-checks.js';
+import type { CallAnswer, OutsideCall, Surroundings } from '../../kernel/virtual/surroundings.js';
+import { BUILTIN_WORKFLOWS } from '../../language/builtins.js';
+import { loadWorkflow, type LoadOptions } from '../../language/document/load.js';
+import { compileRegex } from '../../language/regex.js';
+import { applyTransform } from '../../language/transform/transform.js';
+import { CallError, type CallEnvelope } from '../../schemas/calls.js';
+import type { Plan } from '../../schemas/plan.js';
+import { messageOf, Refusal } from '../../schemas/refusal.js';
+import type { AnswerMock } from '../../schemas/workflow-test.js';
+import { atOnce } from './mock-results.js';
+import type { MockedCalls } from './mocked-calls.js';
+import { CaseError, type Script } from './script.js';
+
+/** The workflow under test, and what loading any other needs. */
+export interface Subject {
+  plan: Plan;
+  children: Plan[];
+  loading: LoadOptions;
+}
+
+type Answerers = { [N in OutsideCall]: (call: CallEnvelope<N>) => CallAnswer<N> | Promise<CallAnswer<N>> };
+
+/** Whatever would leave the machine comes from the case; the rest is computed as in a real run. */
+export function surroundingsOf(subject: Subject, mocks: MockedCalls, answers: Script<AnswerMock>): Surroundings {
+  const answerers: Answerers = {
+    model: (call) => mocks.model(call),
+    eventModules: () => atOnce({}),
+    listTools: (call) => mocks.listTools(call),
+    tool: (call) => mocks.tool(call),
+    connector: (call) => mocks.connector(call),
+    pluginStep: (call) => mocks.pluginStep(call),
+    notify: (call) => {
+      const { notice } = call.request;
+      if (notice.kind !== 'message') return atOnce(null);
+      return mocks.optional(call, notice.interaction ?? notice.template ?? '', null);
+    },
+    schedule: (call) => mocks.optional(call, JSON.stringify(call.request), { commandId: call.callId }),
+    compile: ({ request }) => atOnce(compile(subject.loading, request)),
+    checkSchema: async ({ request }) => atOnce({ errors: await contentErrors(request.schema, request.content) }),
+    transform: ({ request }) => computed('TRANSFORM_FAILED', () => applyTransform(request.input, request.parameters)),
+    matchRegex: ({ request }) => computed('GUARD_FAILED', () => compileRegex(request.pattern).test(request.input)),
+  };
+  return {
+    async answerCall(name, call) {
+      try {
+        return await answerers[name](call);
+      } catch (error) {
+        if (error instanceof CallError) return { value: { ok: false, failure: error.failure } };
+        throw error;
+      }
+    },
+    async findChild(call) {
+      const standIn = mocks.child(call);
+      if (standIn) return { ok: true, value: { standIn } };
+      const plan = childNamed(subject, call);
+      try {
+        await checkInput(plan, call.request.input);
+        return { ok: true, value: { plan } };
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        return { ok: false, failure: { code: error.code, message: error.message, final: true } };
+      }
+    },
+    answerWait(wait, { workflow }) {
+      const answer = answers.take({ ...wait, workflow });
+      if (!answer) return undefined;
+      const { timeout, after_ms: afterMs, ...value } = answer;
+      return timeout ? 'timeout' : { afterMs, value };
+    },
+  };
+}
+
+function computed<T>(code: string, compute: () => T) {
+  try {
+    return atOnce(compute());
+  } catch (cause) {
+    throw new CallError({ code, message: messageOf(cause) }, { cause });
+  }
+}
+
+function childNamed({ plan, children }: Subject, { request, step }: CallEnvelope<'prepareChild'>): Plan {
+  const key = nameKey(request.workflow);
+  const builtIn = BUILTIN_WORKFLOWS.get(key);
+  const found = [plan, ...children].find(({ name }) => nameKey(name) === key) ?? loadWorkflow(builtIn ?? '').plan;
+  if (found) return found;
+  throw new CaseError(
+    `step '${step.stepId}' calls the workflow '${request.workflow}'. Add its file under \`with\`, or mock the step`,
+  );
+}

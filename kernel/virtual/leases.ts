@@ -1,0 +1,45 @@
+import type { LeaseRequest } from '../../schemas/signals.js';
+import { advance, handle, type LeaseState, type LockHost } from '../lock.js';
+import type { VirtualWorld } from './world.js';
+
+/** The leases of a virtual world, under the same rules as real ones. */
+export class VirtualLeases {
+  private readonly locks = new Map<string, LeaseState>();
+
+  constructor(private readonly world: VirtualWorld) {}
+
+  request(key: string, request: LeaseRequest): void {
+    const lock = this.locks.get(key) ?? this.open(key);
+    lock.inbox.push(request);
+  }
+
+  abandonAll(runId: string): void {
+    for (const lock of this.locks.values()) lock.inbox.push({ action: 'abandon', requestId: runId, runId });
+  }
+
+  private open(key: string): LeaseState {
+    const lock: LeaseState = { queue: [], inbox: [], seen: [] };
+    this.locks.set(key, lock);
+    void this.keep(lock);
+    return lock;
+  }
+
+  private async keep(lock: LeaseState): Promise<never> {
+    const { world } = this;
+    let generation = 0;
+    const host: LockHost = {
+      now: () => world.clock.nowMs,
+      randomHex: () => world.nextHex(),
+      nextGeneration: () => Promise.resolve(++generation),
+      reply: ({ runId, requestId }, value) => Promise.resolve(world.deliver(runId, { key: requestId, value })),
+    };
+    for (;;) {
+      const dueAtMs = Math.min(lock.holder?.expiresAtMs ?? Infinity, ...lock.queue.map(({ giveUpAtMs }) => giveUpAtMs));
+      await world.clock.until(() => lock.inbox.length > 0, dueAtMs);
+      await advance(lock, host);
+      const request = lock.inbox.shift();
+      if (request) await handle(lock, host, request);
+      await advance(lock, host);
+    }
+  }
+}

@@ -1,0 +1,43 @@
+import { toolApprovalIdsSchema, type Pending } from '../../schemas/run-view.js';
+import { receiveResume, receiveSignal } from '../inbox.js';
+import type { Run } from '../scope.js';
+import type { Answer, OpenWait } from '../state.js';
+import type { VirtualWorld } from './world.js';
+
+/** Puts each wait to the surroundings once, and sends their answer when it is due. */
+export class VirtualWaits {
+  private readonly asked = new Map<string, 'answered' | 'unanswered'>();
+
+  constructor(private readonly world: VirtualWorld) {}
+
+  /** Whether there was a new wait. */
+  askAbout({ state }: Run): boolean {
+    const fresh = [...state.waits.values()].filter((open) => !this.asked.has(keyOf(open)));
+    for (const open of fresh) {
+      const answer = this.world.surroundings.answerWait(open.wait, state.start.run);
+      this.asked.set(keyOf(open), answer ? 'answered' : 'unanswered');
+      if (typeof answer !== 'object') continue;
+      this.world.later(answer.afterMs ?? 0, open.wait.runId, (run) => {
+        if (run.state.waits.has(open.wait.waitId)) send(run, open.wait, answer.value);
+      });
+    }
+    return fresh.length > 0;
+  }
+
+  /** When the first of the waits that nobody answers would expire. */
+  horizonMs(runs: Run[]): number {
+    return runs
+      .flatMap(({ state }) => [...state.waits.values()])
+      .filter((open) => this.asked.get(keyOf(open)) === 'unanswered')
+      .reduce((first, { wait }) => Math.min(first, wait.expiresAt ? Date.parse(wait.expiresAt) : Infinity), Infinity);
+  }
+}
+
+const keyOf = ({ wait }: OpenWait) => `${wait.runId} ${wait.waitId}`;
+
+function send(run: Run, { kind, stepId, waitId, signalName, toolApproval }: Pending, { payload, ...answer }: Answer) {
+  if (kind === 'wait_signal') return receiveSignal(run, { signalName, stepId, payload });
+  const secret = kind === 'secure_input' && { userInput: undefined, secretRef: answer.userInput ? waitId : '' };
+  const ids = toolApproval && toolApprovalIdsSchema.parse(toolApproval);
+  receiveResume(run, { ...answer, ...secret, stepId, waitId, toolApproval: ids });
+}
