@@ -206,6 +206,39 @@ describe("a run's files", () => {
   });
 });
 
+describe('chat', () => {
+  const chat = (...inputParts: object[]) => send('POST', '/api/chat', { prompt: 'Look.', inputParts });
+  const dataBase64 = PNG.toString('base64');
+
+  test('inline, stored and linked parts and uploads reach the model in order', async () => {
+    const { artifactId } = await upload({ 'stored.txt': 'kept earlier' });
+    const link = `${model.url}/picture`;
+    const inputParts = [
+      { type: 'image', inlineFile: { dataBase64, mediaType: 'image/png', name: 'a.png', sizeBytes: PNG.length } },
+      { type: 'file', fileRef: { artifactId } },
+      { type: 'image', uri: link },
+    ];
+    expect((await send('POST', '/api/chat', form({ prompt: 'Look.', inputParts }, NOTE))).text).toContain('seen');
+    expect(model.requests.at(-1).messages.at(-1).content).toEqual([
+      { type: 'text', text: expect.stringMatching(/^Look\..*kept earlier.*a short note$/s) },
+      { type: 'image_url', image_url: { url: `data:image/png;base64,${dataBase64}` } },
+      { type: 'image_url', image_url: { url: link } },
+    ]);
+    expect(model.calls.filter(({ url }) => url === '/picture')).toEqual([]);
+  });
+
+  test.each([
+    [{}, /exactly one/],
+    [{ inlineFile: { dataBase64: 'not*base64', name: 'a.png' } }, /base64/],
+    [{ inlineFile: { dataBase64, name: 'a.png', sizeBytes: 1 } }, /sizeBytes/],
+    [{ uri: 'file:a.png' }, /http\(s\) address/],
+    [{ uri: 'data:text/html;base64,PGI+' }, /files.media_types/],
+  ])('a bad part is refused (case %#)', async (part, cause) => {
+    const { json } = await chat({ type: 'image', ...part });
+    expect(json).toEqual({ code: 'INVALID_FILE_INPUT', message: expect.stringMatching(cause) });
+  });
+});
+
 describe('bad uploads', () => {
   const large = 'x'.repeat(16_000);
   test.each<[string, object, Uploads, number, RegExp]>([
@@ -216,7 +249,7 @@ describe('bad uploads', () => {
     ['a large file', { workflowYaml: READ }, { 'a.txt': 'x'.repeat(20_001) }, 400, /max_upload_bytes/],
     ['a large total', { workflowYaml: READ }, { 'a.txt': large, 'b.txt': large }, 400, /max_upload_total_bytes/],
     [
-      'too many files',
+      'a fifth file',
       { workflowYaml: READ },
       Object.fromEntries([...'abcde'].map((n) => [`${n}.txt`, n])),
       400,
@@ -231,7 +264,7 @@ describe('bad uploads', () => {
 
   const part = (name: string) => `--b\r\nContent-Disposition: form-data; name="${name}"; filename="a.txt"\r\n\r\n`;
   test.each([
-    ['an endless file, before it ends', part('file') + large + large, false, /max_upload_bytes/],
+    ['a large file that is still arriving', part('file') + large + large, false, /max_upload_bytes/],
     ['a body that stops short', `${part('file')}half`, true, /cannot be read/],
     ['an unknown field', `${part('upload')}text\r\n--b--`, true, /field `file`/],
   ])('%s is refused', async (_, body, ends, cause) => {
