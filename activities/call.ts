@@ -26,15 +26,29 @@ export type Perform<N extends CallName> = (request: RequestOf<N>, context: CallC
  */
 type Reach = 'outside' | 'inside';
 
-/** Makes the activity for a call. A failure is returned and not thrown, since a thrown one would enter history unmasked. */
-export function callActivity<N extends CallName>({ config, store }: Services, reach: Reach, perform: Perform<N>) {
-  return heartbeating(async ({ request, events, ...origin }: CallEnvelope<N>): Promise<CallResult<ReplyOf<N>>> => {
+export type MakeCall<N extends CallName> = (
+  envelope: CallEnvelope<N>,
+  signal: AbortSignal,
+) => Promise<CallResult<ReplyOf<N>>>;
+
+/** Makes the activity for a call, which first stores the events that ride on it. */
+export function callActivity<N extends CallName>({ store }: Services, makeCall: MakeCall<N>) {
+  return heartbeating(async ({ events, ...envelope }: CallEnvelope<N>) => {
+    if (events !== undefined) await store.events.append(envelope.run.runId, unpack<NewEvent[]>(events));
+    return makeCall(envelope, Context.current().cancellationSignal);
+  });
+}
+
+/** A failure is returned and not thrown, since a thrown one would enter history unmasked. */
+export function guarded<N extends CallName>(
+  { config, store }: Services,
+  reach: Reach,
+  perform: Perform<N>,
+): MakeCall<N> {
+  return async ({ request, ...origin }, signal) => {
     const { runId, ancestors } = origin.run;
-    if (events !== undefined) await store.events.append(runId, unpack<NewEvent[]>(events));
     const secrets = await store.secrets.ofRuns([...ancestors, runId]);
     const masker = await createMasker(config, secrets.values());
-    const activity = Context.current();
-    const signal = activity.cancellationSignal;
 
     let result: CallResult<ReplyOf<N>>;
     try {
@@ -51,7 +65,7 @@ export function callActivity<N extends CallName>({ config, store }: Services, re
         };
     }
     return reach === 'outside' ? masked(result, masker) : result;
-  });
+  };
 }
 
 function masked<T>(value: T, masker: Masker): T {

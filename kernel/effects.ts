@@ -137,7 +137,8 @@ export class Effects {
       request,
     };
     const atMostOnce = this.step.onInterrupt === 'fail' && (options.writes === true || name === 'model');
-    const result = await this.host.call(name, envelope, { atMostOnce, isCancelled });
+    const isRead = name === 'connector' && options.writes === false;
+    const result = await this.host.call(name, envelope, { atMostOnce, isRead, isCancelled });
     if (result.ok) return result;
 
     const wasAborted = result.failure.code === CANCELLED;

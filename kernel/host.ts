@@ -10,6 +10,8 @@ export interface Timer {
 export interface HostCallOptions {
   /** If the worker is lost meanwhile, the call fails as `INTERRUPTED` and is not sent again. */
   atMostOnce: boolean;
+  /** An HTTP GET or HEAD, which may be repeated. */
+  isRead?: boolean;
   /** Once this holds the host aborts the call, but still waits for it to end. */
   isCancelled: () => boolean;
 }

@@ -192,7 +192,12 @@ export interface CallEnvelope<N extends CallName> extends CallOrigin {
   request: RequestOf<N>;
   /** Packed events that ride along, to be stored before the call is made. */
   events?: string;
+  /** Of the quick read that began this call. */
+  ticket?: string;
 }
+
+/** A read tried as a local activity has its result, or is left to an ordinary one. */
+export type QuickRead = { result: CallResult<StepReply> } | { ticket?: string };
 
 export interface RecordRequest {
   runId: string;

@@ -18,7 +18,7 @@ import type { NewEvent } from '../schemas/events.js';
 import { pack } from '../schemas/packed.js';
 import { RUN_TYPE_PREFIX, type RunArguments, type RunStart } from '../schemas/run.js';
 import type { StopBody } from '../schemas/signals.js';
-import { bookkeep, callOptions } from './activities.js';
+import { bookkeep, callOptions, quickRead } from './activities.js';
 import { searchAttributesOf } from './visibility.js';
 import { Waiters } from './waiters.js';
 
@@ -26,6 +26,9 @@ import { Waiters } from './waiters.js';
 const WORK_PER_TASK = 5_000;
 // A replay repeats all the work of an execution within one task.
 const WORK_PER_EXECUTION = 20_000;
+// Quick reads keep a workflow task open, and with it the run's signals and events.
+const READS_PER_TASK = 50;
+const READING_MS_PER_TASK = 1000;
 const LARGEST_HISTORY_BYTES = 8 * 1024 * 1024;
 
 /** The kernel's host inside one execution of a Temporal workflow. */
@@ -36,6 +39,8 @@ export class TemporalHost implements Host {
   private recording = false;
   private work = 0;
   private workAtLastYield = 0;
+  /** The quick reads since the last ordinary activity. */
+  private reads = { count: 0, ms: 0, isUnderWay: false };
 
   constructor(
     private readonly state: RunState,
@@ -73,6 +78,31 @@ export class TemporalHost implements Host {
     envelope: CallEnvelope<N>,
     options: HostCallOptions,
   ): Promise<CallResult<ReplyOf<N>>> {
+    if (!options.isRead || !(await this.mayReadQuickly())) return this.callActivity(name, envelope, options);
+    const { reads } = this;
+    const startedAtMs = this.now();
+    reads.isUnderWay = true;
+    const read = await this.track(quickRead(envelope));
+    Object.assign(reads, { count: reads.count + 1, ms: reads.ms + this.now() - startedAtMs, isUnderWay: false });
+    if ('result' in read) return read.result as CallResult<ReplyOf<N>>;
+    return this.callActivity(name, { ...envelope, ticket: read.ticket }, options);
+  }
+
+  /** Only a lone read, since the run's other commands would have to wait for it. */
+  private async mayReadQuickly(): Promise<boolean> {
+    const { reads } = this;
+    if (!this.isIdle || reads.count >= READS_PER_TASK || reads.ms >= READING_MS_PER_TASK) return false;
+    // Lets the other steps come to rest, to see whether any of them calls too.
+    await this.track(this.waiters.until(() => true));
+    return this.isIdle;
+  }
+
+  private async callActivity<N extends CallName>(
+    name: N,
+    envelope: CallEnvelope<N>,
+    options: HostCallOptions,
+  ): Promise<CallResult<ReplyOf<N>>> {
+    Object.assign(this.reads, { count: 0, ms: 0 });
     const events = this.state.outbox.splice(0);
     const scope = new CancellationScope();
     let hasEnded = false;
@@ -114,7 +144,7 @@ export class TemporalHost implements Host {
 
   /** Events that no call has taken along, or a long computation, need an activity of their own. */
   get shouldRecord(): boolean {
-    return !this.recording && (this.state.outbox.length > 0 || this.owesYield);
+    return !this.recording && !this.reads.isUnderWay && (this.state.outbox.length > 0 || this.owesYield);
   }
 
   async record(): Promise<void> {

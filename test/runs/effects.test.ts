@@ -113,3 +113,33 @@ test.concurrent('on_failure announces a failure and forks as often as allowed', 
   expect(on.paths('/again/')).toEqual(['a', 'fail', 'fail']);
   expect(on.calls('/desk').filter(({ body }) => body.includes(runId))).toHaveLength(1);
 });
+
+const get = (id, path) => `{id: ${id}, type: http_get, parameters: {connector: api, path: "${path}"}}`;
+const isLocal = async (runId) =>
+  (await on.stack.history(runId)).events.some((event) => event.markerRecordedEventAttributes);
+
+test('a quick read needs no activity of its own, even with a large reply', async () => {
+  on.replies.set('/read/large', () => ({ body: 'x'.repeat(3_000_000) }));
+  const { runId, output } = await on.stack.run(workflow('reads', [get('a', '/read/small'), get('b', '/read/large')]));
+
+  expect(output).toHaveLength(3_000_000);
+  expect(on.paths('/read/')).toEqual(['small', 'large']);
+  expect(await isLocal(runId)).toBe(true);
+  expect((await on.stack.runs.steps(runId)).map(({ status }) => status)).toEqual(['completed', 'completed']);
+});
+
+test('the reads of a fan-out are ordinary activities, so that none waits for another', async () => {
+  const both = `{id: both, type: parallel, children: [${get('a', '/both/a')}, ${get('b', '/both/b')}]}`;
+  const { runId } = await on.stack.run(workflow('both', [both]));
+  expect(await isLocal(runId)).toBe(false);
+});
+
+test('a slow read is sent once, and a stop aborts it', async () => {
+  const runId = await on.start(workflow('slow-read', [get('a', '/slowread/hang')]));
+  await until('the step to show', async () => (await on.stack.runs.steps(runId)).length > 0);
+  await on.called('/slowread/');
+  await on.stack.runs.stop(runId);
+
+  expect((await on.stack.finished(runId)).status).toBe('stopped');
+  expect(on.paths('/slowread/')).toEqual(['hang']);
+});
