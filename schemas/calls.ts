@@ -1,4 +1,5 @@
 // Everything a run asks of the world. Each call is one Temporal activity of the same name.
+import type { Binding, CallEvidence } from './admission.js';
 import type { AttemptRef } from './events.js';
 import type { FileRef } from './files.js';
 import type { JsonSchema, Plan, ToolScope } from './plan.js';
@@ -96,12 +97,16 @@ export interface ToolRequest {
   timeoutMs: number;
   /** A person has approved this very call. */
   approved?: true;
+  /** For `nyxid_proxy`. */
+  service?: CallEvidence;
   /** Of a result that comes both as text and as structured content, the latter is wanted. */
   prefersJson?: true;
 }
 
 /** A call that needs approval runs nothing, and says so. */
-export type ToolReply = { text: string } | { needsApproval: true; toolName: string };
+export type ToolReply =
+  | { text: string; annotations?: Record<string, string> }
+  | { needsApproval: true; toolName: string; summary?: string; content?: string };
 
 export interface ConnectorRequest {
   connector: string;
@@ -161,7 +166,14 @@ export interface Calls {
   schedule: Call<ScheduleRequest, { commandId: string }>;
   /** Finds the workflow and writes the child's row. The outcome comes later, as a delivery under the child's id. */
   prepareChild: Call<
-    { childRunId: string; workflow: string; input: Content; variables: Record<string, string> },
+    {
+      childRunId: string;
+      /** The revision of the calling plan, if it was bound. */
+      binding?: Binding;
+      workflow: string;
+      input: Content;
+      variables: Record<string, string>;
+    },
     RunStart
   >;
   /** Loads a workflow that the run itself wrote. */

@@ -5,6 +5,7 @@ import { connectorsSchema } from './connectors.js';
 import { credentialSchema, httpUrlSchema } from './credential.js';
 import { filesConfigSchema } from './files.js';
 import { limitsSchema } from './limits.js';
+import { serviceSettings } from './services.js';
 
 const providerSchema = z.strictObject({
   type: z.enum(['openai-compatible', 'openai', 'anthropic', 'google']),
@@ -62,6 +63,7 @@ export const configSchema = z.strictObject({
     .array(z.string())
     .default([])
     .describe('Modules that add tools, step types, host callbacks and event modules.'),
+  ...serviceSettings,
   delivery_targets: z
     .record(z.string(), deliveryTargetSchema)
     .default({})

@@ -1,4 +1,7 @@
 // A plan is a validated workflow with aliases, lifted keys and defaults resolved. Runs carry it, so it is a stored format.
+import type { Admission } from './admission.js';
+import type { Capability } from './capability.js';
+import type { Projection } from './projection.js';
 import type { ToolPolicy, TypedStep } from './typed.js';
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
@@ -75,8 +78,8 @@ export interface PlanStep extends ToolScope {
   isCompensation?: true;
   idempotencyKey?: string;
   releaseAfterSuccess?: string[];
-  capability?: Json;
-  responseProjection?: Json;
+  capability?: Capability;
+  responseProjection?: Projection;
 }
 
 export interface Budget {
@@ -111,6 +114,8 @@ export interface Plan {
   outputSchema?: JsonSchema;
   /** False for a workflow whose step values are not to be stored. */
   recordSteps: boolean;
+  /** Only binding adds it, and only to a revision that calls a service. */
+  admission?: Admission;
   toolPolicy?: ToolPolicy;
   /** As declared. Whether a run is pure is worked out when it starts. */
   pure?: boolean;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 const MAX_FIELDS = 64;
 const MAX_OPERATIONS = 16;
 
-const utf8Bytes = (text: string) => encodeURIComponent(text.toWellFormed()).replace(/%../g, '.').length;
+const utf8Bytes = (text: string) => encodeURIComponent(text.replace(/\p{Cs}/gu, '\uFFFD')).replace(/%../g, '.').length;
 const text = (maxBytes: number) =>
   z.string().refine((value) => utf8Bytes(value) <= maxBytes, `may be at most ${maxBytes} bytes long`);
 const pointerSchema = text(512).refine(

@@ -1,4 +1,5 @@
 // What a run's Temporal workflow is given and gives back. Histories hold these, so they are a stored format.
+import type { ExecutionMode } from './admission.js';
 import type { FileRef } from './files.js';
 import type { Limits } from './limits.js';
 import type { Budget, Plan, PlanSource } from './plan.js';
@@ -39,6 +40,10 @@ export interface RunIdentity extends Caller {
   /** This run's budget and its ancestors', each with the run whose spending it caps. */
   budgets: (Budget & { runId: string })[];
   url?: string;
+  /** Absent is interactive. A child has its parent's. */
+  mode?: ExecutionMode;
+  /** Names the caller's own token among the root run's secrets. */
+  bearerRef?: string;
   /** That of the caller, the ancestors and the workflow together. */
   toolPolicy?: ToolPolicy;
   /** Neither this run nor its descendants use the result cache. */
@@ -65,6 +70,8 @@ export interface RunStart {
   debug?: true;
   modelOverride?: string;
   maxToolRoundsOverride?: number;
+  /** The call sites whose writes need no approval, in this run alone. */
+  unattendedSites?: string[];
 }
 
 export interface ForkPoint {

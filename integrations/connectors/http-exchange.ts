@@ -17,6 +17,7 @@ export interface HttpReply {
   reason: string;
   headers: IncomingHttpHeaders;
   body: string;
+  bytes: Buffer;
 }
 
 interface Options {
@@ -50,7 +51,8 @@ export async function exchange(request: HttpRequest, { signal, maxBytes, onWrite
     });
     const { statusCode: status = 0, statusMessage } = response;
     const reason = statusMessage || (http.STATUS_CODES[status] ?? '');
-    return { status, reason, headers: response.headers, body: await readBody(response, maxBytes) };
+    const bytes = await readBody(response, method, maxBytes);
+    return { status, reason, headers: response.headers, bytes, body: new TextDecoder().decode(bytes) };
   } catch (cause) {
     if (cause instanceof CallError) throw cause;
     const { message, code } = cause as NodeJS.ErrnoException;
@@ -72,7 +74,11 @@ function wireHeaders({ headers, body }: HttpRequest): Record<string, string> {
   return Object.assign(Object.fromEntries(headers), length);
 }
 
-async function readBody(response: IncomingMessage, maxBytes: number): Promise<string> {
+async function readBody(response: IncomingMessage, method: string, maxBytes: number): Promise<Buffer> {
+  if (method !== 'HEAD' && Number(response.headers['content-length']) > maxBytes) {
+    response.destroy();
+    throw tooLarge('the reply', maxBytes);
+  }
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of response as AsyncIterable<Buffer>) {
@@ -80,5 +86,5 @@ async function readBody(response: IncomingMessage, maxBytes: number): Promise<st
     if (bytes > maxBytes) throw tooLarge('the reply', maxBytes);
     chunks.push(chunk);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return Buffer.concat(chunks);
 }

@@ -4,6 +4,7 @@ import { guardSchema } from '../../schemas/steps/data.js';
 import { excerpt } from '../text.js';
 import { readBranches } from './branches.js';
 import { canonicalize, imply } from './canonical.js';
+import { readServiceKeys } from './capability.js';
 import { keyPlaceOf, literal, placeOf, written } from './draft.js';
 import type { DraftStep, Loading, Owner, Route, Use } from './draft.js';
 import { defined, mapsUnder, readFields, type Fields } from './fields.js';
@@ -13,7 +14,7 @@ import type { Report } from './report.js';
 import { readTools } from './roles.js';
 import { resolveType, takesParameter } from './step-type.js';
 import { slotsOf } from './sub-steps.js';
-import { isBlankNode, nodeAt, textOf, toJson, toParameterValue, type MapNode, type YamlNode } from './tree.js';
+import { isBlankNode, nodeAt, textOf, toParameterValue, type MapNode, type YamlNode } from './tree.js';
 import { readTypedStep, typedKindOf } from './typed/step.js';
 
 const TAKES_TIMEOUT = ['llm_call', 'connector_call', 'secure_connector_call', ...WAITING_TYPES];
@@ -77,8 +78,7 @@ export function readStep(node: MapNode, loading: Loading, parent?: DraftStep): D
     compensation: fields.compensation || undefined,
     idempotencyKey: fields.idempotency_key?.trim() || undefined,
     releaseAfterSuccess: fields.value_lifecycle?.release_variables_after_success,
-    capability: optional('capability', toJson),
-    responseProjection: optional('response_projection', toJson),
+    ...readServiceKeys(owner, report),
   });
 
   const routes = branches.concat(otherRoutes(step, use, owner));

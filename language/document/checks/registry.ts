@@ -12,6 +12,7 @@ import { checkParameters } from './parameters.js';
 import { checkReplacedInput } from './replaced-input.js';
 import { checkRoles, checkTools } from './roles.js';
 import { checkIds, checkRoutes } from './routes.js';
+import { checkServiceCalls } from './service-calls.js';
 import { checkTexts } from './texts.js';
 import { checkTransforms } from './transforms.js';
 import { checkTypedSteps } from './typed.js';
@@ -45,5 +46,6 @@ export const CHECKS: readonly ((draft: Draft) => void)[] = [
   checkNotices,
   checkLeases,
   checkConnectors,
+  checkServiceCalls,
   checkTypedSteps,
 ];

@@ -1,0 +1,61 @@
+// What a step gets back from a service.
+import type { CallContext } from '../../integrations/call-context.js';
+import type { HttpReply } from '../../integrations/connectors/http-exchange.js';
+import { ingestFile } from '../../integrations/files/ingest.js';
+import { downloadOf } from '../../integrations/services/download.js';
+import { type ServiceRequest, ServiceStatusError } from '../../integrations/services/send.js';
+import { project, ProjectionError } from '../../language/admission/project.js';
+import type { ServiceIdentity } from '../../schemas/admission.js';
+import { CallError } from '../../schemas/calls.js';
+import { snakeCaseRef } from '../../schemas/files.js';
+import type { Projection } from '../../schemas/projection.js';
+import { messageOf } from '../../schemas/refusal.js';
+import type { Services } from '../services.js';
+
+export function projected(projection: Projection, text: string, mayHaveActed: boolean): string {
+  try {
+    return project(projection, text);
+  } catch (error) {
+    if (!(error instanceof ProjectionError)) throw error;
+    const failure = { code: 'WORKFLOW_TOOL_RESPONSE_PROJECTION_FAILED', message: error.message, output: '' };
+    // The write went through, so it is owed its undo and must not be sent again.
+    throw new CallError(mayHaveActed ? { ...failure, uncertain: true, final: true } : failure);
+  }
+}
+
+export async function fileResult(
+  services: Services,
+  { run, masker }: CallContext,
+  { slug }: ServiceIdentity,
+  { path }: ServiceRequest,
+  reply: HttpReply,
+): Promise<string> {
+  const download = downloadOf(reply, masker);
+  const file = await ingestFile(services, run, { ...download, sourceResourceKey: path }).catch((cause: unknown) => {
+    throw new CallError(
+      { code: 'file_artifact_ingress_unavailable', message: `the file cannot be stored: ${messageOf(cause)}` },
+      { cause },
+    );
+  });
+  return JSON.stringify({
+    success: true,
+    response_mode: 'file_artifact',
+    slug,
+    path,
+    http_status: reply.status,
+    source_content_type: download.mediaType ?? '',
+    source_file_name: download.fileName ?? '',
+    file_ref: snakeCaseRef(file),
+  });
+}
+
+/** The output of a step that failed. */
+export function failureText(cause: CallError, isFile: boolean): string {
+  const { code: error, message } = cause.failure;
+  if (!isFile) return JSON.stringify({ error, message });
+  const reply = cause instanceof ServiceStatusError && {
+    http_status: cause.status,
+    source_content_type: cause.contentType,
+  };
+  return JSON.stringify({ success: false, response_mode: 'file_artifact', error, detail: message, ...reply });
+}

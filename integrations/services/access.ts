@@ -1,0 +1,16 @@
+import type { Config } from '../../schemas/config.js';
+import type { RunIdentity } from '../../schemas/run.js';
+import type { Store } from '../../store/store.js';
+import type { Access } from './directory.js';
+
+export interface DirectoryServices {
+  config: Config;
+  store: Store;
+}
+
+export async function accessOfRun({ store }: DirectoryServices, run: RunIdentity): Promise<Access> {
+  const { scope, runId, ancestors, bearerRef } = run;
+  if (bearerRef === undefined) return { scope };
+  const secrets = await store.secrets.ofRuns([ancestors[0] ?? runId]);
+  return { scope, bearer: secrets.get(bearerRef) ?? null };
+}
