@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { inRoot, isBuilt, isInstalled, root } from './checkout.js';
 
 /** All output goes to stderr: stdout belongs to the command that the user asked for. */
-function runOrExit(command, args, options) {
+export function runOrExit(command, args, options) {
   const { status, error } = spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2], ...options });
   if (error) console.error(error.message);
   if (status !== 0) process.exit(status ?? 1);

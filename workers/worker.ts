@@ -14,6 +14,19 @@ const FILE_SWEEP_MS = 3_600_000;
 /** Tests load this file from the sources, and everything else from dist/. */
 const BUNDLE = new URL(`../${import.meta.url.endsWith('.ts') ? 'dist/' : ''}workflow-bundle.js`, import.meta.url);
 
+/** The benchmark gives its hand-written worker the same. */
+export const WORKER_TUNING = {
+  maxCachedWorkflows: 200,
+  maxConcurrentActivityTaskExecutions: 1000,
+  // A dead worker's runs move to another after this long.
+  stickyQueueScheduleToStartTimeout: '1s',
+  // An activity learns that it is cancelled from the reply to a heartbeat.
+  maxHeartbeatThrottleInterval: '500ms',
+  defaultHeartbeatThrottleInterval: '500ms',
+  shutdownGraceTime: '2s',
+  shutdownForceTime: '5s',
+} as const;
+
 export interface RunningWorker {
   /** Rejects if the worker ends by itself. */
   failed: Promise<never>;
@@ -33,15 +46,7 @@ export async function startWorker(
     workflowBundle: { codePath: fileURLToPath(BUNDLE) },
     activities: activities.activities,
     dataConverter: services.dataConverter,
-    maxCachedWorkflows: 200,
-    maxConcurrentActivityTaskExecutions: 1000,
-    // A dead worker's runs move to another after this long.
-    stickyQueueScheduleToStartTimeout: '1s',
-    // An activity learns that it is cancelled from the reply to a heartbeat.
-    maxHeartbeatThrottleInterval: '500ms',
-    defaultHeartbeatThrottleInterval: '500ms',
-    shutdownGraceTime: '2s',
-    shutdownForceTime: '5s',
+    ...WORKER_TUNING,
   });
   const running = worker.run();
   const failed = running.then(() => new Promise<never>(() => {}));

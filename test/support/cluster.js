@@ -37,8 +37,8 @@ export function nodeProcess(args, { log, ...options }) {
         child.once('close', () => reject(new Error(`${args.join(' ')} ended:\n${readFileSync(log, 'utf8')}`)));
       });
     },
-    async kill() {
-      child?.kill('SIGKILL');
+    async kill(signal = 'SIGKILL') {
+      child?.kill(signal);
       await exited;
     },
     /** The most memory it has held so far. Linux only. */

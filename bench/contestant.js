@@ -1,0 +1,17 @@
+// One contestant, in a process of its own. It does what its parent's messages ask, and checks every run's output.
+import { median, OUTPUTS, repeat } from './work.js';
+
+const [name, settings] = process.argv.slice(2);
+const { open } = await import(`./contestants/${name}.js`);
+const kinds = await open(JSON.parse(settings));
+
+process.on('disconnect', () => process.exit());
+process.on('message', async ({ kind, runs, inFlight }) => {
+  const startedAt = performance.now();
+  const durationsMs = await repeat(runs, inFlight, async () => {
+    const output = await kinds[kind]();
+    if (output !== OUTPUTS[kind]) throw new Error(`A run of ${kind} on ${name} gave ${output}`);
+  });
+  process.send({ runsPerSecond: (1000 * runs) / (performance.now() - startedAt), latencyMs: median(durationsMs) });
+});
+process.send('ready');

@@ -1,0 +1,4 @@
+import { bootstrap } from './bootstrap.js';
+
+bootstrap();
+await import('../test/chaos/main.js');

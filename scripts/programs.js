@@ -1,0 +1,36 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import envPaths from 'env-paths';
+import which from 'which';
+import { runOrExit } from './bootstrap.js';
+
+const CONDA_PACKAGES = { initdb: 'postgresql', weed: 'seaweedfs' };
+const DEBIAN_POSTGRES = '/usr/lib/postgresql';
+
+const isOnPath = (program) => which.sync(program, { nothrow: true }) !== null;
+const addToPath = (folder) => (process.env.PATH += delimiter + folder);
+
+/** Puts the servers that tests and benchmarks start on PATH, from conda-forge if the machine has none. */
+export function requirePrograms(...programs) {
+  if (existsSync(DEBIAN_POSTGRES))
+    for (const version of readdirSync(DEBIAN_POSTGRES)) addToPath(join(DEBIAN_POSTGRES, version, 'bin'));
+  for (const program of programs) {
+    const name = CONDA_PACKAGES[program];
+    const prefix = join(envPaths('fermata', { suffix: '' }).cache, name);
+    addToPath(join(prefix, 'bin'));
+    if (isOnPath(program)) continue;
+    const installer = ['micromamba', 'mamba', 'conda'].find(isOnPath);
+    if (!installer) throw new Error(`Put \`${program}\` (${name}) on PATH, or micromamba, which will install it.`);
+    runOrExit(installer, [
+      'create',
+      '--yes',
+      '--quiet',
+      '--prefix',
+      prefix,
+      '--override-channels',
+      '-c',
+      'conda-forge',
+      name,
+    ]);
+  }
+}
