@@ -2,6 +2,8 @@ export { definePlugin } from '../integrations/plugins/plugin.js';
 export type * from '../integrations/plugins/plugin.js';
 export { loadWorkflow, type LoadOptions } from '../language/document/load.js';
 export type { ForkBody, RunQuery, StartBody } from '../schemas/api.js';
+export type { ChatFrame } from '../schemas/chat-frames.js';
+export type { ChatBody } from '../schemas/chat.js';
 export type { RunEvent } from '../schemas/events.js';
 export type { FileRef, Upload } from '../schemas/files.js';
 export type { Issue } from '../schemas/issue.js';
@@ -11,6 +13,7 @@ export type { Pending, RunStatus, RunView, Usage } from '../schemas/run-view.js'
 export type { ResumeBody, SignalBody, StopBody } from '../schemas/signals.js';
 export type { CatalogOperations } from './catalog-operations.js';
 export { remoteCatalog } from './remote-catalog.js';
+export { createClient } from './remote-gateway.js';
 export type { RemoteOptions } from './remote-request.js';
 export { remoteRuns } from './remote.js';
 export type * from './run-operations.js';

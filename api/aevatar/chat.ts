@@ -41,10 +41,7 @@ export async function chat(
   });
   const commandId = asked.commandId ?? run.runId;
   return async (response, signal) => {
-    response.set(
-      'x-correlation-id',
-      /^[ -~]*$/.test(commandId) ? commandId : encodeURIComponent(commandId.toWellFormed()),
-    );
+    response.set('x-correlation-id', /^[ -~]*$/.test(commandId) ? commandId : run.runId);
     try {
       await eventStream(framesOfRun({ ...asked, commandId }, run, signal))(response, signal);
     } catch (error) {

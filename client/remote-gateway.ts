@@ -1,0 +1,42 @@
+import { EventSourceParserStream } from 'eventsource-parser/stream';
+import type { ChatFrame } from '../schemas/chat-frames.js';
+import type { ChatBody } from '../schemas/chat.js';
+import type { Upload } from '../schemas/files.js';
+import type { Caller } from '../schemas/run.js';
+import { remoteCatalog } from './remote-catalog.js';
+import { send, unreachable, type RemoteOptions } from './remote-request.js';
+import { remoteRuns } from './remote.js';
+
+/** A typed client of one gateway. */
+export function createClient(remote: RemoteOptions) {
+  return {
+    runs: remoteRuns(remote),
+    catalog: remoteCatalog(remote),
+    async me(): Promise<Caller & { auth: boolean }> {
+      const reply = await send(remote, { path: ['api', 'me'] }, 'application/json');
+      return (await reply.json()) as Caller & { auth: boolean };
+    },
+    /** Throws a refusal at once. Leaving the frames early does not stop the run. */
+    async chat(
+      body: ChatBody,
+      options: { uploads?: Upload[]; signal?: AbortSignal } = {},
+    ): Promise<AsyncIterable<ChatFrame>> {
+      const reply = await send(
+        remote,
+        { method: 'POST', path: ['api', 'chat'], body, ...options },
+        'text/event-stream',
+      );
+      return framesOf(remote, reply, options.signal);
+    },
+  };
+}
+
+async function* framesOf(remote: RemoteOptions, { body }: Response, signal?: AbortSignal): AsyncGenerator<ChatFrame> {
+  if (!body) return;
+  try {
+    for await (const { data } of body.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream()))
+      yield JSON.parse(data) as ChatFrame;
+  } catch (error) {
+    if (!signal?.aborted) throw unreachable(remote, error);
+  }
+}
