@@ -13,6 +13,7 @@ import {
 import type { NewEvent } from '../schemas/events.js';
 import { unpack } from '../schemas/packed.js';
 import { messageOf } from '../schemas/refusal.js';
+import { isCausedByOutage } from '../store/outage.js';
 import { heartbeating } from './heartbeat.js';
 
 /** Fermata's own identifiers, which a short secret could match by chance. */
@@ -57,7 +58,8 @@ export function guarded<N extends CallName>(
       // Whether the run gave the call up or the worker is shutting down, Temporal knows what follows from it.
       signal.throwIfAborted();
       if (error instanceof CallError) result = { ok: false, failure: error.failure };
-      else if (reach === 'inside') throw error;
+      // Losing the store is like losing the worker: the call is made again, under the same key.
+      else if (reach === 'inside' || isCausedByOutage(error)) throw error;
       else
         result = {
           ok: false,

@@ -1,14 +1,22 @@
 import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, type ConnectionLike } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
 import { readCredential } from '../integrations/credentials.js';
 import { loadPlugins } from '../integrations/plugins/load.js';
 import type { Config } from '../schemas/config.js';
 import { messageOf, Refusal } from '../schemas/refusal.js';
+import { isPostgresUrl, isS3Url } from '../store/back-ends.js';
 import { openStore, type Store } from '../store/store.js';
+import { payloadEncryption } from './payload-encryption.js';
 import { payloadStorage } from './payload-storage.js';
 
 const READY_TIMEOUT_MS = 2000;
+
+const URLS = {
+  database: { fits: isPostgresUrl, example: 'postgres://user:password@host/name' },
+  blobs: { fits: isS3Url, example: 's3://bucket/prefix' },
+};
 
 /** What every operation and activity works with. */
 export interface Services {
@@ -37,11 +45,13 @@ export async function openServices(config: Config, access: TemporalAccess): Prom
   const plugins = await loadPlugins(config);
   const store = await openStore({
     dataDir: config.dataDir,
-    database: localPath(config, 'database', await readSetting(config, 'database')),
-    blobs: localPath(config, 'blobs', config.blobs),
+    database: placeOf(config, 'database', await readSetting(config, 'database')),
+    blobs: placeOf(config, 'blobs', await readSetting(config, 'blobs')),
     secretKey: await readSetting(config, 'secret_key'),
   });
-  const dataConverter = { externalStorage: payloadStorage(store.blobs) };
+  const encrypts = config.encrypt_payloads;
+  const payloadCodecs = encrypts ? [payloadEncryption(await store.readKey(), { readOnly: encrypts !== true })] : [];
+  const dataConverter = { externalStorage: payloadStorage(store.blobs), payloadCodecs };
   const temporal = new Client({ connection, namespace, dataConverter });
   return { config, store, temporal, dataConverter, plugins, searchable, temporalUiUrl, eagerStart };
 }
@@ -54,7 +64,7 @@ export function closeServices({ store }: Services): Promise<void> {
 export async function isReady({ store, temporal }: Services): Promise<boolean> {
   const { namespace } = temporal.options;
   const checks = await Promise.allSettled([
-    store.lifecycle.oldestCheckMs(),
+    Promise.race([store.lifecycle.oldestCheckMs(), tooLate()]),
     temporal.withDeadline(Date.now() + READY_TIMEOUT_MS, () =>
       temporal.workflowService.describeNamespace({ namespace }),
     ),
@@ -62,7 +72,12 @@ export async function isReady({ store, temporal }: Services): Promise<boolean> {
   return checks.every(({ status }) => status === 'fulfilled');
 }
 
-async function readSetting(config: Config, key: 'database' | 'secret_key'): Promise<string | undefined> {
+async function tooLate(): Promise<never> {
+  await sleep(READY_TIMEOUT_MS, undefined, { ref: false });
+  throw new Error('No answer in time.');
+}
+
+async function readSetting(config: Config, key: 'database' | 'blobs' | 'secret_key'): Promise<string | undefined> {
   const reference = config[key];
   try {
     return reference === undefined ? undefined : await readCredential(reference, config.baseDir);
@@ -71,7 +86,8 @@ async function readSetting(config: Config, key: 'database' | 'secret_key'): Prom
   }
 }
 
-function localPath({ baseDir }: Config, key: string, path: string | undefined): string | undefined {
-  if (path?.includes('://')) throw new Refusal('invalid', 'INVALID_CONFIG', `\`${key}\` must be a path, not a URL.`);
-  return path === undefined ? undefined : resolve(baseDir, path);
+function placeOf({ baseDir }: Config, key: keyof typeof URLS, place: string | undefined): string | undefined {
+  if (place === undefined || URLS[key].fits(place)) return place;
+  if (!place.includes('://')) return resolve(baseDir, place);
+  throw new Refusal('invalid', 'INVALID_CONFIG', `\`${key}\` must be a path, or a URL like ${URLS[key].example}.`);
 }

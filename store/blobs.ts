@@ -8,13 +8,21 @@ export interface Blobs {
   put(runId: string, bytes: Uint8Array): Promise<string>;
   get(runId: string, hash: string): Promise<Buffer>;
   removeRun(runId: string): Promise<void>;
+  close?(): void;
 }
 
 export const sha256 = (content: string | Uint8Array) => createHash('sha256').update(content).digest('hex');
 
+/** A run id holds step ids, which may be anything. */
+export const folderName = (runId: string) => sha256(runId).slice(0, 32);
+
+export function checkedHash(hash: string): string {
+  if (/^[0-9a-f]{64}$/.test(hash)) return hash;
+  throw new Error(`'${hash}' is not the hash of a stored value.`);
+}
+
 export function folderBlobs(root: string): Blobs {
-  // A run id holds step ids, which may be anything.
-  const folderOf = (runId: string) => join(root, sha256(runId).slice(0, 32));
+  const folderOf = (runId: string) => join(root, folderName(runId));
   return {
     async put(runId, bytes) {
       const hash = sha256(bytes);
@@ -27,8 +35,7 @@ export function folderBlobs(root: string): Blobs {
       return hash;
     },
     async get(runId, hash) {
-      if (!/^[0-9a-f]{64}$/.test(hash)) throw new Error(`'${hash}' is not the hash of a stored value.`);
-      return readFile(join(folderOf(runId), hash));
+      return readFile(join(folderOf(runId), checkedHash(hash)));
     },
     removeRun: (runId) => rm(folderOf(runId), { recursive: true, force: true }),
   };

@@ -1,11 +1,29 @@
+import { EventEmitter } from 'node:events';
+import type { RunEventBody } from '../schemas/events.js';
+import type { Usage } from '../schemas/run-view.js';
+import type { RunRecord } from './run-record.js';
+
 const POLL_MS = 200;
 
-/** Wakes the readers of a run: at once for this process's writes, and by polling for those of others. */
-export class Changes {
+/** What this process has just written. A repeated write is not news, so over all processes each comes once. */
+interface News {
+  changed: [runIds: string[]];
+  recorded: [run: RunRecord, events: RunEventBody[]];
+  ended: [run: RunRecord];
+  spent: [usage: Usage];
+}
+
+/** Wakes the readers of a run: at once for this process's writes, and by a relay or polling for those of others. */
+export class Changes extends EventEmitter<News> {
   private readonly readers = new Map<string, Set<() => void>>();
 
   announce(runIds: string[]): void {
-    for (const runId of runIds) for (const wake of this.readers.get(runId) ?? []) wake();
+    for (const runId of runIds) this.wake(runId);
+    this.emit('changed', runIds);
+  }
+
+  wake(runId: string): void {
+    for (const reader of this.readers.get(runId) ?? []) reader();
   }
 
   /** Looks at once, and then whenever the run may have changed, until `signal` aborts. */

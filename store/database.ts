@@ -3,10 +3,11 @@ import * as calls from './migrations/calls.js';
 import * as catalog from './migrations/catalog.js';
 import * as events from './migrations/events.js';
 import * as files from './migrations/files.js';
+import * as operations from './migrations/operations.js';
 import * as runs from './migrations/runs.js';
 
-// Queries are written once for SQLite and PostgreSQL. The latter's text cannot hold NUL, so users' text is kept as JSON.
-export type Db = Kysely<runs.Tables & events.Tables & calls.Tables & catalog.Tables & files.Tables>;
+// Queries are written once for SQLite and PostgreSQL. Users' text is kept as JSON, which any database holds unchanged.
+export type Db = Kysely<runs.Tables & operations.Tables & events.Tables & calls.Tables & catalog.Tables & files.Tables>;
 
 const MIGRATIONS = {
   '001-runs': runs,
@@ -14,6 +15,7 @@ const MIGRATIONS = {
   '003-calls': calls,
   '004-catalog': catalog,
   '005-files': files,
+  '020-operations': operations,
 };
 
 export async function openDatabase(dialect: Dialect): Promise<Db> {
@@ -22,7 +24,8 @@ export async function openDatabase(dialect: Dialect): Promise<Db> {
   const { error } = await new Migrator({ db, provider, allowUnorderedMigrations: true }).migrateToLatest();
   if (error === undefined) return db;
   await db.destroy();
-  throw error as Error;
+  const isAhead = error instanceof Error && /previously executed migration .* is missing/.test(error.message);
+  throw isAhead ? new Error('a later version of Fermata has upgraded it. Run that version.') : (error as Error);
 }
 
 const ROWS_PER_STATEMENT = 500;

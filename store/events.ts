@@ -3,7 +3,7 @@ import type { Content } from '../schemas/run.js';
 import type { Blobs } from './blobs.js';
 import type { Changes } from './changes.js';
 import { batches, type Db } from './database.js';
-import { countBlobs, fromColumns, prepareColumns } from './json-columns.js';
+import { countBlobs, fromColumns, keyColumn, prepareColumns } from './json-columns.js';
 import { concealReleased, noteReleased } from './released-values.js';
 import { lineOf, toRecord } from './run-record.js';
 import { projectWait } from './waits.js';
@@ -24,7 +24,8 @@ export class Events {
   async append(runId: string, events: NewEvent[]): Promise<void> {
     if (events.length === 0) return;
     const toColumn = await prepareColumns(this.blobs, runId, events);
-    const changed = await this.db.transaction().execute(async (db) => {
+    const stored: RunEventBody[] = [];
+    const run = await this.db.transaction().execute(async (db) => {
       // Writing to the run's row locks it, so that appends to one run take turns.
       const row = await db
         .updateTable('runs')
@@ -32,15 +33,17 @@ export class Events {
         .where((run) => run.and({ id: runId, status: 'running' }))
         .returningAll()
         .executeTakeFirst();
-      if (!row) return [];
+      if (!row) return undefined;
       // Events are stored before the call they ride on is made, so this keeps such a run from acting.
       if (row.phase === 'withdrawn') throw new Error(`The start of run '${runId}' was refused.`);
-      const line = lineOf(toRecord(row));
+      const record = toRecord(row);
+      const line = lineOf(record);
       let { last_event_id: id, saga_status } = row;
       for (const batch of batches(events)) {
         const rows = [];
         for (const { key, atMs, ...event } of await unseen(db, runId, batch)) {
-          rows.push({ run_id: runId, id: ++id, key: JSON.stringify(key), at_ms: atMs, body: toColumn(event) });
+          rows.push({ run_id: runId, id: ++id, key: keyColumn(key), at_ms: atMs, body: toColumn(event) });
+          stored.push(event);
           if (event.type === 'saga.changed') saga_status = event.sagaStatus;
           else if (event.type === 'values.released') await noteReleased(db, runId, event.valueIds);
           else await projectWait(db, { runId, line, id }, event);
@@ -48,9 +51,11 @@ export class Events {
         if (rows.length > 0) await db.insertInto('events').values(rows).execute();
       }
       await db.updateTable('runs').set({ last_event_id: id, saga_status }).where('id', '=', runId).execute();
-      return line;
+      return record;
     });
-    this.changes.announce(changed);
+    if (!run) return;
+    this.changes.announce(lineOf(run));
+    this.changes.emit('recorded', run, stored);
   }
 
   /** The events stored so far, a page at a time, without the values that the run has released. */
@@ -91,11 +96,11 @@ async function unseen(db: Db, runId: string, events: NewEvent[]): Promise<NewEve
     .where(
       'key',
       'in',
-      events.map(({ key }) => JSON.stringify(key)),
+      events.map(({ key }) => keyColumn(key)),
     )
     .execute();
-  const seen = new Set(stored.map(({ key }) => JSON.parse(key) as string));
-  return events.filter(({ key }) => !seen.has(key) && seen.add(key));
+  const seen = new Set(stored.map(({ key }) => key));
+  return events.filter(({ key }) => !seen.has(keyColumn(key)) && seen.add(keyColumn(key)));
 }
 
 /** A blob may hold megabytes, so only a few are in memory at once. */

@@ -1,8 +1,9 @@
 // Values as the JSON text of a column, with each long string moved to a blob and named by its hash.
-import type { Blobs } from './blobs.js';
+import { type Blobs, sha256 } from './blobs.js';
 import { batches } from './database.js';
 
 const SHORTEST_IN_BLOB = 8192;
+const LONGEST_KEY = 200;
 const BLOBS_AT_ONCE = 16;
 const MARK = '\u0000';
 const MARK_IN_JSON = '"\\u0000';
@@ -50,6 +51,10 @@ export async function fromColumn<T>(blobs: Blobs, runId: string, column: string)
   const [value] = await fromColumns<T>(blobs, runId, [column]);
   return value as T;
 }
+
+/** For a text that is only ever compared. An entry of a PostgreSQL index holds about 2,700 bytes. */
+export const keyColumn = (key: string) =>
+  key.length > LONGEST_KEY ? sha256(JSON.stringify(key)) : JSON.stringify(key);
 
 export const countBlobs = (column: string) => column.split(MARK_IN_JSON).length - 1;
 

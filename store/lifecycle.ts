@@ -44,27 +44,30 @@ export class Lifecycle {
     const { status, sagaStatus, output, error, stopReason, deadLetter } = outcome;
     const ending: Ending = { error, stopReason, deadLetter };
     const toColumn = await prepareColumns(this.blobs, runId, [outcome, final]);
-    await this.db.transaction().execute(async (db) => {
+    const row = await this.db.transaction().execute(async (db) => {
       const atMs = Date.now();
       const ended = await this.move(runId, 'closing', db)
         .set({ status, saga_status: sagaStatus, ending: JSON.stringify(ending), finished_at_ms: atMs })
         .set((row) => ({ last_event_id: row('last_event_id', '+', 1) }))
         .where('phase', 'in', ['starting', 'started'])
         .where('reopened_after', reopenedAfter === undefined ? 'is' : '=', reopenedAfter ?? null)
-        .returning('last_event_id as id')
+        .returningAll()
         .executeTakeFirst();
-      if (!ended) return;
+      if (!ended) return undefined;
+      const id = ended.last_event_id;
       const body = toColumn({ type: `run.${status}`, ...outcome });
       await db
         .insertInto('events')
-        .values({ run_id: runId, id: ended.id, key: `end ${ended.id}`, at_ms: atMs, body })
+        .values({ run_id: runId, id, key: `end ${id}`, at_ms: atMs, body })
         .execute();
       await writeDocuments(db, runId, { output, final }, toColumn);
       await db.deleteFrom('waits').where('run_id', '=', runId).execute();
       // The undo steps of a dead letter will need its secrets when the rollback is resumed.
       if (!deadLetter) await db.deleteFrom('secrets').where('run_id', '=', runId).execute();
+      return ended;
     });
     this.changes.announce(lineOf(run));
+    if (row) this.changes.emit('ended', toRecord(row));
   }
 
   async confirmClose(runId: string): Promise<void> {

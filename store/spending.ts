@@ -1,9 +1,13 @@
 import type { Usage } from '../schemas/run-view.js';
 import { sha256 } from './blobs.js';
+import type { Changes } from './changes.js';
 import type { Db } from './database.js';
 
 export class Spending {
-  constructor(private readonly db: Db) {}
+  constructor(
+    private readonly db: Db,
+    private readonly changes: Changes,
+  ) {}
 
   /** Charges one call to each of the runs, once however often it is reported. */
   async add(callId: string, runIds: string[], usage: Usage): Promise<void> {
@@ -14,14 +18,14 @@ export class Spending {
       total_tokens: usage.totalTokens,
       cost_usd: usage.costUsd,
     };
-    await this.db.transaction().execute(async (db) => {
+    const isCharged = await this.db.transaction().execute(async (db) => {
       const isNew = await db
         .insertInto('paid_calls')
-        .values({ id: sha256(callId) })
+        .values({ id: sha256(callId), run_id: runIds[0] })
         .onConflict((conflict) => conflict.doNothing())
         .returning('id')
         .executeTakeFirst();
-      if (!isNew) return;
+      if (!isNew) return false;
       await db
         .insertInto('spending')
         .values([...new Set(runIds)].map((run_id) => ({ run_id, ...amounts })))
@@ -34,7 +38,9 @@ export class Spending {
           })),
         )
         .execute();
+      return true;
     });
+    if (isCharged) this.changes.emit('spent', usage);
   }
 
   async total(runId: string): Promise<Usage> {

@@ -2,7 +2,7 @@ import type { RunEventBody } from '../schemas/events.js';
 import type { Pending } from '../schemas/run-view.js';
 import type { Blobs } from './blobs.js';
 import type { Db } from './database.js';
-import { fromColumn } from './json-columns.js';
+import { fromColumn, keyColumn } from './json-columns.js';
 
 /** Any other rejection may mean that a wait marked as answered is open again. */
 const OF_NO_OPEN_WAIT = ['no_pending_step', 'stale_answer', 'already_answered'];
@@ -14,7 +14,7 @@ export async function projectWait(
   event: RunEventBody,
 ): Promise<void> {
   if (event.type === 'wait.started') {
-    const wait = { run_id: runId, wait_id: JSON.stringify(event.wait.waitId), event_id: id, answered: 0 as const };
+    const wait = { run_id: runId, wait_id: keyColumn(event.wait.waitId), event_id: id, answered: 0 as const };
     await db
       .insertInto('waits')
       .values(line.map((shown_in) => ({ ...wait, shown_in })))
@@ -23,7 +23,7 @@ export async function projectWait(
   } else if (event.type === 'wait.ended') {
     await db
       .deleteFrom('waits')
-      .where((wait) => wait.and({ run_id: runId, wait_id: JSON.stringify(event.waitId) }))
+      .where((wait) => wait.and({ run_id: runId, wait_id: keyColumn(event.waitId) }))
       .execute();
   } else if (event.type === 'signal.rejected' && !OF_NO_OPEN_WAIT.includes(event.code)) {
     await db
@@ -67,6 +67,6 @@ export class Waits {
   async setAnswered(runId: string, waitId: string | undefined, answered: boolean): Promise<void> {
     const update = this.db.updateTable('waits').set({ answered: answered ? 1 : 0 });
     if (waitId === undefined) await update.where('shown_in', '=', runId).execute();
-    else await update.where((wait) => wait.and({ run_id: runId, wait_id: JSON.stringify(waitId) })).execute();
+    else await update.where((wait) => wait.and({ run_id: runId, wait_id: keyColumn(waitId) })).execute();
   }
 }

@@ -2,7 +2,7 @@ import type { Kysely } from 'kysely';
 
 export interface Tables {
   turns: { id: string; run_id: string; body: string };
-  paid_calls: { id: string };
+  paid_calls: { id: string; run_id?: string };
   spending: {
     run_id: string;
     prompt_tokens: number;

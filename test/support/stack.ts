@@ -5,6 +5,7 @@ import { runOperations } from '../../client/runs.js';
 import { hasEnded, type RunView } from '../../schemas/run-view.js';
 import { LOCAL_CALLER } from '../../schemas/run.js';
 import { openEngine } from '../../workers/engine.js';
+import { createDatabase } from './database.js';
 import { createNamespace, scratch, until } from './temporal.js';
 
 interface StackOptions {
@@ -26,9 +27,13 @@ function setEnvironment(env: Record<string, string | undefined>) {
   return previous;
 }
 
-/** A worker and a gateway in this process, with a Temporal namespace and a data folder of their own. */
+/**
+ * A worker and a gateway in this process, with a Temporal namespace and a data folder of their own. With
+ * FERMATA_TEST_DATABASE set to the URL of a PostgreSQL server, they also get a database of their own there.
+ */
 export async function startStack(settings: object = {}, { env = {}, files, worker = true }: StackOptions = {}) {
-  const dir = scratch({ ...files, 'fermata.yaml': JSON.stringify(settings) });
+  const database = process.env.FERMATA_TEST_DATABASE && (await createDatabase(process.env.FERMATA_TEST_DATABASE));
+  const dir = scratch({ ...files, 'fermata.yaml': JSON.stringify({ database: database || undefined, ...settings }) });
   const previousEnv = setEnvironment(env);
   const { address, namespace } = await createNamespace();
   const config = await loadConfig({ configPath: join(dir, 'fermata.yaml'), dataDir: join(dir, '.fermata') });

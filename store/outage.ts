@@ -1,0 +1,18 @@
+import { Refusal } from '../schemas/refusal.js';
+
+/** The database or the bucket is away for now. Whatever met this may be tried again. */
+export class Outage extends Refusal {
+  constructor(
+    what: string,
+    /** For the log. It may name a host, which is no business of an API's caller. */
+    readonly reason: string,
+    cause: unknown,
+  ) {
+    const message = `${what} does not answer. Check that it is running, and try again.`;
+    super('unavailable', 'STORE_UNAVAILABLE', message, { cause });
+  }
+}
+
+export function isCausedByOutage(error: unknown): boolean {
+  return error instanceof Outage || (error instanceof Error && isCausedByOutage(error.cause));
+}

@@ -1,0 +1,69 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Dialect, PostgresDialect, type PostgresPoolClient } from 'kysely';
+import pg from 'pg';
+import { messageOf } from '../schemas/refusal.js';
+import { Outage } from './outage.js';
+
+const POOL_SIZE = 10;
+/** A restart that is over within this time only delays those who have yet to begin their work. */
+const RECONNECT_MS = 5000;
+const RECONNECT_PAUSE_MS = 100;
+/** Connection exceptions, too many connections, and a server that is starting or stopping. */
+const OUTAGE_CODES = /^(08|53300|57P0[1-3])/;
+
+// Counts and sums are numbers, as they are in SQLite.
+const types = new pg.TypeOverrides();
+for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
+// PostgreSQL's text cannot hold NUL, so a noncharacter escapes it.
+const escaped = (text: string) => text.replaceAll('\uffff', '\uffff1').replaceAll('\0', '\uffff0');
+types.setTypeParser(pg.types.builtins.TEXT, (text) => text.replaceAll('\uffff0', '\0').replaceAll('\uffff1', '\uffff'));
+
+export const connectionSettings = (url: string): pg.ClientConfig => ({
+  connectionString: url,
+  fallback_application_name: 'fermata',
+  connectionTimeoutMillis: 10_000,
+  keepAlive: true,
+  keepAliveInitialDelayMillis: 10_000,
+  types,
+});
+
+const isOutage = (error: unknown) => !(error instanceof pg.DatabaseError) || OUTAGE_CODES.test(error.code ?? '');
+
+// Node reports a name with several addresses as an AggregateError that has no message.
+const reasonOf = (error: unknown) => messageOf(error instanceof AggregateError ? error.errors[0] : error);
+
+const asOutage = (error: unknown) => (isOutage(error) ? new Outage('The database', reasonOf(error), error) : error);
+
+export function postgresDialect(url: string): Dialect {
+  const pool = new pg.Pool({ ...connectionSettings(url), max: POOL_SIZE });
+  // A lost connection fails its next query, and the pool drops it. Unheard, the event would end the process.
+  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+
+  async function connect(): Promise<PostgresPoolClient> {
+    for (const giveUpAtMs = Date.now() + RECONNECT_MS; ; await sleep(RECONNECT_PAUSE_MS)) {
+      try {
+        return borrowed(await pool.connect());
+      } catch (error) {
+        if (!isOutage(error) || pool.ending || Date.now() > giveUpAtMs) throw asOutage(error);
+      }
+    }
+  }
+  return new PostgresDialect({ pool: { connect, end: () => pool.end() } });
+}
+
+function borrowed(client: pg.PoolClient): PostgresPoolClient {
+  let isLost = false;
+  async function query(sql: string, parameters: readonly unknown[]) {
+    const values = parameters.map((value) => (typeof value === 'string' ? escaped(value) : value));
+    try {
+      return await client.query(sql, values);
+    } catch (error) {
+      isLost ||= isOutage(error);
+      // The server has rolled back by itself, and the error that led here is the one to report.
+      if (isLost && sql === 'rollback') return { command: 'ROLLBACK', rows: [] };
+      throw asOutage(error);
+    }
+  }
+  // The other form of `query` takes a cursor, which the store never does.
+  return { query: query as unknown as PostgresPoolClient['query'], release: () => client.release(isLost) };
+}

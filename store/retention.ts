@@ -1,0 +1,105 @@
+import type { Blobs } from './blobs.js';
+import { batches, type Db } from './database.js';
+import type { Tables } from './migrations/runs.js';
+
+const ROOTS_PER_PAGE = 100;
+const TABLES_BY_RUN = [
+  'events',
+  'lease_claims',
+  'paid_calls',
+  'released_values',
+  'run_documents',
+  'secrets',
+  'spending',
+  'turns',
+  'waits',
+] as const;
+
+const MEMBER = ['id', 'phase', 'saga_status', 'finished_at_ms', 'source_id'] as const;
+type Member = Pick<Tables['runs'], (typeof MEMBER)[number]>;
+
+/** Forgets old runs. A run goes together with its descendants, whose values and waits it shares. */
+export class Retention {
+  constructor(
+    private readonly db: Db,
+    private readonly blobs: Blobs,
+  ) {}
+
+  /** Removes what ended before `beforeMs`, and counts the runs. Any number of processes may do so at once. */
+  async sweep(beforeMs: number, signal?: AbortSignal): Promise<number> {
+    const old = this.db
+      .selectFrom('runs')
+      .select(['id', 'finished_at_ms'])
+      .where('parent_id', 'is', null)
+      .where('phase', '=', 'closed')
+      .where('finished_at_ms', '<', beforeMs)
+      // The newest first, so that a fork goes before the run it came from.
+      .orderBy('finished_at_ms', 'desc')
+      .orderBy('id', 'desc')
+      .limit(ROOTS_PER_PAGE);
+    let count = 0;
+    for (let page = old; ;) {
+      const roots = await page.execute();
+      for (const { id } of roots) if (!signal?.aborted) count += await this.removeFamily(id, beforeMs);
+      const last = roots.at(-1);
+      if (!last || signal?.aborted) return count;
+      page = old.where((run) =>
+        run(run.refTuple('finished_at_ms', 'id'), '<', run.tuple(last.finished_at_ms, last.id)),
+      );
+    }
+  }
+
+  private async removeFamily(rootId: string, beforeMs: number): Promise<number> {
+    const runIds = await this.db.transaction().execute(async (db) => {
+      // Writing to the root's row locks it, so that sweeps take turns.
+      const root = await db
+        .updateTable('runs')
+        .set({ phase: 'closed' })
+        .where((run) => run.and({ id: rootId, phase: 'closed' }))
+        .returning(MEMBER)
+        .executeTakeFirst();
+      const family = root ? await expiredFamily(db, root, beforeMs) : [];
+      for (const ids of batches(family)) {
+        for (const table of TABLES_BY_RUN) await db.deleteFrom(table).where('run_id', 'in', ids).execute();
+        // Nobody sees a withdrawn run, and after a crash the reconciler removes its blobs and its row.
+        const withdrawn = { phase: 'withdrawn', request_key: null, checked_at_ms: Date.now() } as const;
+        await db.updateTable('runs').set(withdrawn).where('id', 'in', ids).execute();
+      }
+      return family;
+    });
+    for (const id of runIds) {
+      await this.blobs.removeRun(id);
+      await this.db
+        .deleteFrom('runs')
+        .where((run) => run.and({ id, phase: 'withdrawn' }))
+        .execute();
+    }
+    return runIds.length;
+  }
+}
+
+/** The ids of a run and its descendants, or none while any of them is still needed. */
+async function expiredFamily(db: Db, root: Member, beforeMs: number): Promise<string[]> {
+  // A dead letter waits for someone to resume its rollback.
+  const isExpired = ({ phase, saga_status, finished_at_ms }: Member) =>
+    phase === 'closed' && saga_status !== 'COMPENSATION_DEAD_LETTER' && (finished_at_ms ?? Infinity) < beforeMs;
+  const family: string[] = [];
+  for (let generation = [root]; generation.length > 0;) {
+    if (!generation.every(isExpired)) return [];
+    const parents = generation.map(({ id }) => id);
+    generation = [];
+    for (const ids of batches(parents)) {
+      family.push(...ids);
+      const offspring = await db
+        .selectFrom('runs')
+        .select(MEMBER)
+        .where((run) => run('parent_id', 'in', ids).or('source_id', 'in', ids))
+        .where('phase', '!=', 'withdrawn')
+        .execute();
+      // A fork reads its source's transcripts.
+      if (offspring.some(({ source_id }) => source_id !== null)) return [];
+      generation = generation.concat(offspring);
+    }
+  }
+  return family;
+}
