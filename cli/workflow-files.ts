@@ -38,10 +38,14 @@ export async function readValidWorkflow(path: string, config: Config): Promise<s
 
 const pluginStepTypes = async (config: Config) => [...(await loadPlugins(config)).stepTypes.keys()];
 
-async function checkFile(path: string, { limits }: Config, extraStepTypes: string[]): Promise<WorkflowFile> {
+async function checkFile(path: string, { limits, scenarios }: Config, extraStepTypes: string[]): Promise<WorkflowFile> {
   try {
     const source = await readTextFile(path, limits, 'max_file_bytes');
-    return { path, source, issues: loadWorkflow(source, { path, limits, extraStepTypes }).issues };
+    return {
+      path,
+      source,
+      issues: loadWorkflow(source, { path, limits, extraStepTypes, scenarios: Object.keys(scenarios) }).issues,
+    };
   } catch (error) {
     return refusedFile(path, error);
   }

@@ -86,7 +86,7 @@ function chooseStart(plan: Plan, final: FinalState | undefined, { startAtStepId,
     throw new Refusal('invalid', 'STEP_NOT_FOUND', `A fork of '${plan.name}' cannot start at '${stepId}'. ${hint}`);
   }
   if (!final && stepId !== ids[0]) {
-    const message = `The run was cut off before it could save its state, so a fork can only start at '${ids[0]}'.`;
+    const message = `The run ${plan.recordSteps ? 'was cut off before it could save its state' : 'kept no step values (`record_steps` keeps them)'}, so a fork can only start at '${ids[0]}'.`;
     throw new Refusal('conflict', 'FORK_STATE_LOST', message);
   }
   const skipped = final && !force ? undoneBefore(stepId, final, ids) : undefined;

@@ -5,6 +5,8 @@ export interface CallContext extends CallOrigin {
   signal: AbortSignal;
   /** Hides every configured credential, and the run's `secure_input` answers. */
   masker: Masker;
+  /** Of a tool's result that comes both as text and as structured content, the latter is wanted. */
+  prefersJson?: true;
 }
 
 export interface Masker {

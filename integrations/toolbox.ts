@@ -1,4 +1,5 @@
-import type { ReplyOf, RequestOf } from '../schemas/calls.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ReplyOf, RequestOf, ToolLookup } from '../schemas/calls.js';
 import type { Config } from '../schemas/config.js';
 import type { Store } from '../store/store.js';
 import type { CallContext } from './call-context.js';
@@ -9,18 +10,25 @@ import type { Plugins } from './plugins/load.js';
 import { callTool } from './tools/call.js';
 import { codeExecute } from './tools/code-execute.js';
 import { withDeadline } from './tools/deadline.js';
+import { lookUpTool } from './tools/look-up.js';
 import { ToolRegistry } from './tools/registry.js';
 import { toolsInScope } from './tools/scope.js';
 import type { ToolSet } from './tools/tool.js';
 
 /** Longer than an MCP server gets to connect and to list, so that one that hangs only loses its own tools. */
 const LISTING_TIMEOUT_MS = 90_000;
+/** A person is waiting for a save or a start. */
+const LOOKUP_TIMEOUT_MS = 10_000;
 
 type ToolboxCall = 'listTools' | 'tool' | 'connector' | 'pluginStep' | 'eventModules';
 
 export type Toolbox = {
   [Name in ToolboxCall]: (request: RequestOf<Name>, context: CallContext) => Promise<ReplyOf<Name>>;
-} & { close(): Promise<void> };
+} & {
+  /** What each name leads to, for static checks. */
+  lookUp(names: string[], context: CallContext): Promise<Map<string, ToolLookup>>;
+  close(): Promise<void>;
+};
 
 interface ToolboxOptions {
   config: Config;
@@ -43,9 +51,22 @@ export function openToolbox({ config, store, plugins, builtinTools = [] }: Toolb
   return {
     listTools: (request, context) =>
       withDeadline({ timeoutMs: LISTING_TIMEOUT_MS, signal: context.signal, timeoutFailure }, (signal) =>
-        toolsInScope(new ToolRegistry(sets, { ...context, signal }), request),
+        toolsInScope(new ToolRegistry(sets, { ...context, signal }), request, context.run.toolPolicy),
       ),
     tool: (request, context) => callTool(sets, config.limits.max_value_bytes, request, context),
+    async lookUp(names, context) {
+      const registry = new ToolRegistry(sets, context);
+      const late = sleep(
+        LOOKUP_TIMEOUT_MS,
+        { unavailable: "The tool's server did not answer in time" },
+        { ref: false },
+      );
+      const lookUp = async (name: string): Promise<[string, ToolLookup]> => {
+        const found = await Promise.race([lookUpTool(registry, name), late]);
+        return [name, 'unavailable' in found ? { unavailable: context.masker.mask(found.unavailable) } : found];
+      };
+      return new Map(await Promise.all(names.map(lookUp)));
+    },
     connector: connectors.call,
     pluginStep: (request, context) => runPluginStep(plugins, request, context),
     eventModules: (request, context) => answerRole(plugins, request, context),

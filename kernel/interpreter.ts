@@ -1,6 +1,7 @@
 import { tryParseJson } from '../language/json/parse.js';
 import { isAllTyped } from '../language/typed/refs.js';
 import { pack } from '../schemas/packed.js';
+import type { CallName, RequestOf } from '../schemas/calls.js';
 import type { FinalState, RunOutcome } from '../schemas/run.js';
 import type { RunError } from '../schemas/run-view.js';
 import { tightest } from '../schemas/typed.js';
@@ -21,7 +22,7 @@ export function openRun(state: RunState, host: Host): Run {
 export async function interpret(run: Run): Promise<RunOutcome> {
   const { state } = run;
   emit(run, { type: 'run.started', workflow: state.start.run.workflow }, 'started');
-  const ending = (state.ending ??= await runSteps(run));
+  const ending = (state.ending ??= (await fromCache(run)) ?? (await runSteps(run)));
   const mustUndo = ending.status === 'failed' || (ending.status === 'stopped' && state.stop?.compensate);
   return mustUndo && state.ledger.length > 0 ? rollBack(run, ending) : ending;
 }
@@ -29,6 +30,29 @@ export async function interpret(run: Run): Promise<RunOutcome> {
 export function finalState(state: RunState): FinalState {
   const visited = [...state.topVisits].sort(([, a], [, b]) => a - b).map(([stepId]) => stepId);
   return { snapshot: pack({ ...state, outbox: [] }), visited, endedAt: state.body.at, undone: state.undone };
+}
+
+async function fromCache(run: Run): Promise<RunOutcome | undefined> {
+  const { graph, start } = run.state;
+  const key = start.run.cacheKey;
+  if (key === undefined || graph) return undefined;
+  const result = await callForRun(run, 'cachedResult', 'cache', { key });
+  if (!result.ok || !result.value) return undefined;
+  return {
+    status: 'completed',
+    output: result.value.output,
+    cachedFrom: result.value.runId,
+    sagaStatus: 'UNSPECIFIED',
+  };
+}
+
+/** A call that belongs to no step. */
+function callForRun<N extends CallName>({ state, host }: Run, name: N, label: string, request: RequestOf<N>) {
+  const { run } = state.start;
+  const step = { executionId: label, stepId: label, declaredId: label };
+  const callId = `${run.runId}:${label}`;
+  const envelope = { run, step, callId, idempotencyKey: callId, request };
+  return host.call(name, envelope, { atMostOnce: false, isCancelled: () => false });
 }
 
 async function runSteps(run: Run): Promise<RunOutcome> {
@@ -76,15 +100,11 @@ function redefine(run: Run, { plan, input }: NonNullable<RunState['redefinition'
   emit(run, { type: 'run.redefined', workflow: plan.name });
 }
 
-async function complete({ state, host }: Run, { text, json }: Value): Promise<RunOutcome> {
+async function complete(run: Run, { text, json }: Value): Promise<RunOutcome> {
   const output = { text, json };
-  const schema = state.plan.outputSchema;
+  const schema = run.state.plan.outputSchema;
   if (schema) {
-    const { run } = state.start;
-    const step = { executionId: 'output', stepId: 'output_schema', declaredId: 'output_schema' };
-    const callId = `${run.runId}:output`;
-    const envelope = { run, step, callId, idempotencyKey: callId, request: { schema, content: output } };
-    const result = await host.call('checkSchema', envelope, { atMostOnce: false, isCancelled: () => false });
+    const result = await callForRun(run, 'checkSchema', 'output_schema', { schema, content: output });
     const errors = result.ok ? result.value.errors : [result.failure.message];
     if (errors.length > 0)
       return failed({

@@ -10,6 +10,12 @@ export const startBodySchema = z
     input: z.unknown().optional().describe('Text, or any JSON.'),
     files: z.array(filePointerSchema).optional().describe('Files that are already stored.'),
     variables: z.record(z.string(), z.string()).optional(),
+    debug: z
+      .boolean()
+      .optional()
+      .describe("Adds `steps` to the ended run's view, skips the cache and lets drafts run."),
+    cache: z.boolean().optional().describe('`false` runs a pure workflow even if its result is cached.'),
+    strictSchema: z.boolean().optional().describe('Refuses a typed tool argument whose type is not known.'),
   })
   .refine(
     ({ workflow, workflowYaml, workflowYamls }) =>

@@ -78,6 +78,11 @@ export const configSchema = z.strictObject({
   blobs: z.string().optional().describe('The folder for large values; by default one in the data folder.'),
   secret_key: credentialSchema.optional().describe('Encrypts stored secrets; by default generated in the data folder.'),
   files: filesConfigSchema.prefault({}).describe('Files that are sent with a run.'),
+  result_cache_ttl_seconds: z
+    .int()
+    .nonnegative()
+    .default(3600)
+    .describe("How long a pure workflow's result is reused; 0 for never."),
   limits: limitsSchema.prefault({}),
 });
 

@@ -82,6 +82,11 @@ export const runViewSchema = z.object({
   output: z.unknown().describe('Text, or the JSON value of a typed last step. Null while the run goes on.'),
   error: runErrorSchema.optional(),
   stopReason: z.string().optional(),
+  cachedFrom: z.string().optional().describe('The earlier run whose result this pure run reused.'),
+  steps: z
+    .array(z.object({ id: z.string(), type: z.string(), output: z.unknown() }))
+    .optional()
+    .describe('Of an ended `debug` run: the top-level steps that succeeded.'),
   sagaStatus: sagaStatusSchema,
   deadLetter: deadLetterSchema.optional(),
   pending: z.array(pendingSchema),

@@ -16,7 +16,7 @@ export interface RunFacts {
   fork?: { sourceRunId: string; originalRunId: string; attempt: number; startAtStepId: string };
 }
 
-export type Ending = Pick<RunOutcome, 'error' | 'stopReason' | 'deadLetter'>;
+export type Ending = Pick<RunOutcome, 'error' | 'stopReason' | 'deadLetter' | 'cachedFrom'>;
 
 export interface RunRecord extends RunFacts {
   runId: string;

@@ -1,3 +1,4 @@
+import type { RunIdentity } from '../schemas/run.js';
 import type { RunStatus } from '../schemas/run-view.js';
 import { type Blobs, sha256 } from './blobs.js';
 import type { Db } from './database.js';
@@ -22,6 +23,10 @@ interface RunFilter {
 
 const requestKey = (scope: string, key: string) => sha256(JSON.stringify([scope, key]));
 
+function seriesOf({ scope, subject, source, ancestors }: RunIdentity): string | null {
+  return source && ancestors.length === 0 ? sha256(JSON.stringify([scope, subject, source.entryId])) : null;
+}
+
 export class Runs {
   constructor(
     private readonly db: Db,
@@ -44,6 +49,7 @@ export class Runs {
           workflow: JSON.stringify(workflow),
           parent_id: ancestors.at(-1) ?? null,
           source_id: facts.fork?.sourceRunId ?? null,
+          series: seriesOf(facts.identity),
           facts: JSON.stringify(facts),
           status: 'running',
           saga_status: 'UNSPECIFIED',
@@ -111,6 +117,14 @@ export class Runs {
       );
     }
     return (await query.orderBy('started_at_ms', 'desc').orderBy('id', 'desc').limit(limit).execute()).map(toRecord);
+  }
+
+  /** The same subject's latest completed run of the same catalog entry. A child or an unsaved workflow has none. */
+  async lastCompletedLike(run: RunIdentity): Promise<string | undefined> {
+    const series = seriesOf(run);
+    if (series === null) return undefined;
+    const completed = this.db.selectFrom('runs').where((row) => row.and({ series, status: 'completed' }));
+    return (await completed.select('id').orderBy('started_at_ms', 'desc').limit(1).executeTakeFirst())?.id;
   }
 
   /** A run's children and its forks, oldest first. */

@@ -3,9 +3,10 @@ import { stateFrom } from '../kernel/entry.js';
 import { receiveDelivery, receiveResume, receiveSignal, receiveStop } from '../kernel/inbox.js';
 import { finalState, interpret, openRun } from '../kernel/interpreter.js';
 import type { Run } from '../kernel/scope.js';
+import { debugSteps } from '../kernel/typed/debug.js';
 import type { FinishRequest } from '../schemas/calls.js';
 import { pack } from '../schemas/packed.js';
-import type { RunArguments, RunOutcome } from '../schemas/run.js';
+import type { DebugStep, RunArguments, RunOutcome } from '../schemas/run.js';
 import { DELIVER_SIGNAL } from '../schemas/signals.js';
 import { bookkeep } from './activities.js';
 import { TemporalHost } from './temporal-host.js';
@@ -21,7 +22,7 @@ const RECEIVERS = {
 };
 
 /** One run of a Fermata workflow. It fails in Temporal if the run fails, and is cancelled if it was asked to be. */
-export async function run(args: RunArguments): Promise<RunOutcome> {
+export async function run(args: RunArguments): Promise<RunOutcome & { steps?: DebugStep[] }> {
   const state = stateFrom(args);
   const host = new TemporalHost(
     state,
@@ -45,14 +46,21 @@ export async function run(args: RunArguments): Promise<RunOutcome> {
       runId: state.start.run.runId,
       events: pack(state.outbox),
       outcome: ending,
-      final: finalState(state),
+      // A snapshot holds every step's value. Resuming a rollback cannot do without it.
+      final: state.plan.recordSteps || state.ledger.length + state.undone.length > 0 ? finalState(state) : undefined,
     };
     await bookkeep('finish', request);
     return ending;
   });
-  if (outcome.error) throw ApplicationFailure.nonRetryable(outcome.error.message.slice(0, 2000), outcome.error.code);
+  const steps = state.start.debug && debugSteps(state);
+  if (outcome.error)
+    throw ApplicationFailure.nonRetryable(
+      outcome.error.message.slice(0, 2000),
+      outcome.error.code,
+      ...(steps ? [steps] : []),
+    );
   if (cancellation && outcome.status === 'stopped') throw cancellation;
-  return outcome;
+  return { ...outcome, steps };
 }
 
 /** Does whatever is due each time the steps come to rest, until they end or the run continues as new. */

@@ -25,6 +25,11 @@ export class McpServer {
     private readonly locate: (context: CallContext) => Promise<Endpoint>,
   ) {}
 
+  /** As the server gave it in its handshake. */
+  get version(): string | undefined {
+    return this.#session?.version;
+  }
+
   async tools(context: CallContext) {
     const known = this.#session?.closed === false && !this.#opening ? this.#session.knownTools : undefined;
     return known ?? (await this.connect(context)).tools();

@@ -59,6 +59,10 @@ export class McpSession {
     return (this.#probe ??= this.#ping().finally(() => (this.#probe = undefined)));
   }
 
+  get version(): string | undefined {
+    return this.#client.getServerVersion()?.version;
+  }
+
   get knownTools(): Promise<Tool[]> | undefined {
     return this.#tools;
   }
@@ -70,13 +74,17 @@ export class McpSession {
     }));
   }
 
-  async call(name: string, args: ToolArguments, { signal, idempotencyKey }: CallContext): Promise<McpResult> {
+  async call(
+    name: string,
+    args: ToolArguments,
+    { signal, idempotencyKey, prefersJson }: CallContext,
+  ): Promise<McpResult> {
     const params = { name, arguments: args, _meta: { idempotencyKey } };
     this.#calls++;
     try {
       const options = { signal, timeout: LONGEST_TIMER_MS };
       const result = await this.#client.request({ method: 'tools/call', params }, CallToolResultSchema, options);
-      return { text: textOf(result), isError: result.isError === true };
+      return { text: textOf(result, prefersJson), isError: result.isError === true };
     } catch (cause) {
       const message = messageOf(cause);
       if (cause instanceof McpError && !this.closed) return { text: message, isError: true };
@@ -127,7 +135,7 @@ export class McpSession {
   }
 }
 
-function textOf({ content, structuredContent }: CallToolResult): string {
-  if (content.length === 0 && structuredContent) return JSON.stringify(structuredContent);
+function textOf({ content, structuredContent }: CallToolResult, prefersJson = false): string {
+  if ((prefersJson || content.length === 0) && structuredContent) return JSON.stringify(structuredContent);
   return content.map((block) => (block.type === 'text' ? block.text : JSON.stringify(block))).join('\n');
 }

@@ -44,6 +44,7 @@ export function mcpToolSet(
         outputSchema: tool.outputSchema as JsonSchema | undefined,
         needsApproval: isAmong(settings.approval, tool.name),
         pure: isAmong(settings.pure, tool.name),
+        version: server.version,
         async run(args, context) {
           const session = await server.connect(context);
           const { text, isError } = await session.call(tool.name, args, context);

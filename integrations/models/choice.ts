@@ -1,9 +1,8 @@
 import { CallError, type ModelRequest } from '../../schemas/calls.js';
 import type { Config, ProviderConfig } from '../../schemas/config.js';
 import { didYouMean } from '../../schemas/suggest.js';
+import { BUILTIN_SCENARIOS } from '../../schemas/typed.js';
 import { environmentProviders, variable, vendorOf } from './environment.js';
-
-const BUILTIN_SCENARIOS = ['chat', 'summary', 'reflect', 'goal_judge', 'skill_review'];
 
 export type ModelWish = Pick<ModelRequest, 'provider' | 'model' | 'scenario' | 'temperature' | 'maxTokens'>;
 

@@ -30,8 +30,8 @@ export function unpricedModels(config: Config, plan: Plan, modelOverride?: strin
 }
 
 function* wishesOf(plan: Plan, steps: PlanStep[]): Generator<ModelWish> {
-  for (const { type, role: roleId, parameters, children = [] } of steps) {
-    if (type === 'llm') yield { scenario: typeof parameters.scenario === 'string' ? parameters.scenario : 'chat' };
+  for (const { type, role: roleId, typed, children = [] } of steps) {
+    if (typed?.type === 'llm') yield { scenario: typed.scenario };
     if (ROLE_STEPS.includes(type)) {
       const role = plan.roles.find(({ id }) => id === (roleId ?? 'assistant'));
       if (role?.agentKind === undefined) yield { provider: role?.provider, model: role?.model };

@@ -4,6 +4,7 @@ import { schemaErrors } from '../json-schema.js';
 import { parseArguments } from './arguments.js';
 import { withDeadline } from './deadline.js';
 import { failureOf, refusal, tooLarge } from './failure.js';
+import { isPermitted } from './policy.js';
 import { ToolRegistry, type ToolSets } from './registry.js';
 import type { Tool } from './tool.js';
 
@@ -19,8 +20,14 @@ export function callTool(
     mayHaveActed ? { code: 'tool_outcome_unknown', message, uncertain: true } : { code: 'TIMEOUT', message };
 
   return withDeadline({ timeoutMs: request.timeoutMs, signal: call.signal, timeoutFailure }, async (signal) => {
-    const context = { ...call, signal };
-    const { tool, args } = await choose(new ToolRegistry(sets, context), request);
+    const context = { ...call, signal, prefersJson: request.prefersJson };
+    const { entry, args } = await choose(new ToolRegistry(sets, context), request);
+    if (!isPermitted(entry, call.run.toolPolicy))
+      throw refusal(
+        'TOOL_NOT_ALLOWED',
+        'the allowed_tools or denied_tools of this workflow or of a caller rule it out',
+      );
+    const { tool } = entry;
     const errors = await schemaErrors(tool.inputSchema, args);
     if (errors.length > 0) throw refusal('invalid_arguments', errors.join('; '));
     if (tool.needsApproval && !request.approved) return { needsApproval: true, toolName: request.tool };
@@ -36,7 +43,7 @@ export function callTool(
 }
 
 async function choose(registry: ToolRegistry, { tool: name, arguments: text }: ToolRequest) {
-  const tool = await registry.only(name, await registry.named(name)).catch((error: unknown) => {
+  const entry = await registry.only(name, await registry.named(name)).catch((error: unknown) => {
     if (name.toLowerCase() !== 'codex_exec' || failureOf(error, { code: '' }).code !== 'TOOL_NOT_FOUND') throw error;
     throw refusal(
       'TOOL_NOT_FOUND',
@@ -44,11 +51,11 @@ async function choose(registry: ToolRegistry, { tool: name, arguments: text }: T
     );
   });
   const args = parseArguments(text);
-  const reason = tool.declines?.(args);
-  if (reason === undefined) return { tool, args };
+  const reason = entry.tool.declines?.(args);
+  if (reason === undefined) return { entry, args };
   const others = await registry.configured(name);
   if (others.length === 0 && !registry.hasProblems) throw refusal('TOOL_NOT_FOUND', reason);
-  return { tool: await registry.only(name, others), args };
+  return { entry: await registry.only(name, others), args };
 }
 
 function failureOfTool(tool: Tool, error: unknown): CallFailure {

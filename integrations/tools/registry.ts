@@ -64,12 +64,12 @@ export class ToolRegistry {
   }
 
   /** The one tool among those found for a name, or the reason that there is not exactly one. */
-  async only(name: string, found: Registered[]): Promise<Tool> {
+  async only(name: string, found: Registered[]): Promise<Registered> {
     if (found.length > 1) {
       const choices = found.map(({ fullName }) => fullName).join(' or ');
       throw refusal('TOOL_AMBIGUOUS', `several tools are named '${name}'; write ${choices}`);
     }
-    if (found[0]) return found[0].tool;
+    if (found[0]) return found[0];
     const problems = [...this.#problems.values()].join('; ');
     if (problems)
       throw new CallError({ code: 'TOOL_UNAVAILABLE', message: `the tool cannot be looked up: ${problems}` });
@@ -102,6 +102,6 @@ export class ToolRegistry {
   }
 }
 
-function answersTo({ tool, set, fullName }: Registered, name: string): boolean {
+export function answersTo({ tool, set, fullName }: Registered, name: string): boolean {
   return [fullName, tool.name, set.name && `${set.name}__${tool.name}`].some((spelling) => sameName(spelling, name));
 }

@@ -1,6 +1,8 @@
 import type { RequestOf, ToolDescriptor } from '../../schemas/calls.js';
 import type { ToolScope } from '../../schemas/plan.js';
+import type { ToolPolicy } from '../../schemas/typed.js';
 import { refusal } from './failure.js';
+import { isListed, isPermitted } from './policy.js';
 import { offeredName, type Registered, type ToolRegistry } from './registry.js';
 
 const MAX_CATALOG_BYTES = 128 * 1024;
@@ -8,14 +10,20 @@ const MAX_CATALOG_BYTES = 128 * 1024;
 /** Tools by full name, each with the name that a model is shown. */
 type Grant = Map<string, Registered & { shownAs: string }>;
 
-export async function toolsInScope(registry: ToolRegistry, { role, step }: RequestOf<'listTools'>) {
+export async function toolsInScope(
+  registry: ToolRegistry,
+  { role, step }: RequestOf<'listTools'>,
+  policy?: ToolPolicy,
+) {
   const [ofRole, ofStep] = await Promise.all([grantsOf(registry, role), grantsOf(registry, step)]);
   // Under a role that grants only sets, a step that names tools can only mean to pick from them.
   const picksFromSets = ofStep.byName && !ofRole.byName && !ofStep.bySet;
   const bySet = picksFromSets ? undefined : narrow(ofRole.bySet, ofStep.bySet);
   const merged = union(bySet, narrow(ofRole.byName, ofStep.byName));
   const ceiling = (ofRole.bySet ?? ofRole.byName) && union(ofRole.bySet, ofRole.byName);
-  const tools = [...(narrow(merged, ceiling)?.values() ?? [])].map(describe);
+  const tools = [...(narrow(merged, ceiling)?.values() ?? [])]
+    .filter((entry) => isPermitted(entry, policy) && !isListed(entry, role.deniedTools))
+    .map(describe);
 
   const bytes = Buffer.byteLength(JSON.stringify(tools));
   if (bytes > MAX_CATALOG_BYTES) {
@@ -50,7 +58,7 @@ function narrow(a: Grant | undefined, b: Grant | undefined): Grant | undefined {
 
 const union = (a: Grant | undefined, b: Grant | undefined): Grant => new Map([...(a ?? []), ...(b ?? [])]);
 
-function describe({ tool, set, shownAs }: Registered & { shownAs: string }): ToolDescriptor {
+export function describe({ tool, set, shownAs }: Registered & { shownAs: string }): ToolDescriptor {
   const { description, inputSchema, outputSchema, needsApproval, pure, version } = tool;
   return { name: shownAs, description, inputSchema, outputSchema, toolSet: set.name, needsApproval, pure, version };
 }

@@ -1,9 +1,9 @@
 // Level 3, and the names that only a server knows: tools and child workflows.
 import type { Plan } from '../../schemas/plan.js';
 import type { TypedStep } from '../../schemas/typed.js';
-import { excerpt } from '../text.js';
+import { equalsIgnoringCase, excerpt } from '../text.js';
 import type { Suggest } from './check-refs.js';
-import { childOf, workflowKey, type Finding, type Surroundings } from './finding.js';
+import type { Finding, Surroundings } from './finding.js';
 import type { TypeOf } from './inference.js';
 import { typedSteps } from './refs.js';
 import { nameOf } from './resolve.js';
@@ -61,16 +61,18 @@ export function* checkWorkflowStep(
   { name, input }: Extract<TypedStep, { type: 'workflow' }>,
   { plan, surroundings, typeOf }: Context,
 ): Generator<Finding> {
-  const cycle = pathTo(workflowKey(plan.name), name, surroundings, new Set());
+  const { findWorkflow } = surroundings;
+  const child = findWorkflow?.(plan, name);
+  const cycle = child ? wayBack(child, surroundings) : equalsIgnoringCase(name, plan.name) && [name];
   if (cycle) {
     const message = `The workflows call each other without end: ${[plan.name, ...cycle].join(' -> ')}`;
     return yield { code: 'workflow_cycle', field: ['name'], message };
   }
-  const found = surroundings.workflows.get(workflowKey(name));
-  if (!found) return;
-  if ('missing' in found) return yield { code: 'unknown_child_workflow', field: ['name'], message: found.missing };
+  if (!findWorkflow) return;
+  if (!child)
+    return yield { code: 'unknown_child_workflow', field: ['name'], message: `There is no workflow ${excerpt(name)}` };
 
-  const [given, wanted] = [typeOf(input), found.plan.inputSchema];
+  const [given, wanted] = [typeOf(input), child.inputSchema];
   const mismatch = (message: string): Finding => ({ code: 'child_input_mismatch', field: ['input'], message });
   const types = clash(given, wanted);
   if (types) return yield mismatch(`${excerpt(name)} takes input of type ${types.wanted}, but is given ${types.given}`);
@@ -86,14 +88,15 @@ export function* checkWorkflowStep(
   }
 }
 
-function pathTo(target: string, from: string, surroundings: Surroundings, seen: Set<string>): string[] | undefined {
-  const key = workflowKey(from);
-  if (key === target) return [from];
-  const plan = seen.has(key) ? undefined : childOf(surroundings, from);
-  seen.add(key);
-  for (const step of plan ? typedSteps(plan) : []) {
-    const rest = step.type === 'workflow' && pathTo(target, step.name, surroundings, seen);
-    if (rest) return [from, ...rest];
+/** The names along a chain of `workflow` steps from `child` to the workflow that is being checked. */
+function wayBack(child: Plan, { self, findWorkflow }: Surroundings): string[] | undefined {
+  const ways = new Map([[child, [child.name]]]);
+  for (const [plan, way] of ways) {
+    if (plan === self) return way;
+    for (const step of typedSteps(plan)) {
+      const called = step.type === 'workflow' && findWorkflow?.(plan, step.name);
+      if (called && !ways.has(called)) ways.set(called, [...way, called.name]);
+    }
   }
   return undefined;
 }

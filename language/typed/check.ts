@@ -31,7 +31,7 @@ export function* checkTypes(plan: Plan, { surroundings, scenarios = [], suggest 
       const message = `There is no scenario ${excerpt(typed.scenario)}`;
       yield { code: 'invalid_scenario', stepId, field: ['scenario'], message, hint };
     }
-    const impurity = typed?.pure ? purity.ofStep(step) : undefined;
+    const impurity = typed?.pure ? purity.ofStep(step, plan) : undefined;
     if (impurity?.isCertain)
       yield { code: 'impure_step', stepId, field: ['pure'], message: `The step is not pure: ${impurity.reason}` };
   }

@@ -1,4 +1,4 @@
-import type { ToolDescriptor } from '../../schemas/calls.js';
+import type { ToolDescriptor, ToolLookup } from '../../schemas/calls.js';
 import type { Plan } from '../../schemas/plan.js';
 import type { IssueCode } from '../document/codes.js';
 
@@ -14,25 +14,16 @@ export interface Finding {
   isError?: boolean;
 }
 
-/** A tool, or why its name leads to none. An `unavailable` one may exist, on a server that does not answer. */
-export type ToolLookup = { tool: ToolDescriptor } | { missing: string } | { unavailable: string };
-
-/** What lies outside a file. Whatever is not in these maps is unknown, and nothing is said about it. */
+/** What lies outside a file. Nothing is said about a tool that is not in `tools`, or without `findWorkflow`. */
 export interface Surroundings {
   tools: ReadonlyMap<string, ToolLookup>;
-  /** By `workflowKey`. */
-  workflows: ReadonlyMap<string, { plan: Plan } | { missing: string }>;
+  findWorkflow?: (from: Plan, name: string) => Plan | undefined;
+  /** The workflow that is being checked, as `findWorkflow` would give it. */
+  self?: Plan;
   strictSchema?: boolean;
 }
 
-export const NO_SURROUNDINGS: Surroundings = { tools: new Map(), workflows: new Map() };
-
-export const workflowKey = (name: string) => name.trim().toLowerCase();
-
-export function childOf({ workflows }: Surroundings, name: string): Plan | undefined {
-  const found = workflows.get(workflowKey(name));
-  return found && 'plan' in found ? found.plan : undefined;
-}
+export const NO_SURROUNDINGS: Surroundings = { tools: new Map() };
 
 export function toolOf({ tools }: Surroundings, name: string): ToolDescriptor | undefined {
   const found = tools.get(name);

@@ -1,6 +1,6 @@
 import type { Json, JsonSchema, Plan, PlanStep } from '../../schemas/plan.js';
 import type { RefFields, TypedOp, ValueRef } from '../../schemas/typed.js';
-import { childOf, toolOf, type Surroundings } from './finding.js';
+import { toolOf, type Surroundings } from './finding.js';
 import { everyStep, reroutes } from './refs.js';
 import { asSchema, propertyNames, propertyOf, schemaAt, type MaybeSchema } from './schema-walk.js';
 
@@ -34,16 +34,17 @@ export function inferTypes(plan: Plan, surroundings: Surroundings): Map<PlanStep
       }
     };
     typers.set(step, typeOf);
-    outputs.set(step.id, outputOf(step, typeOf, surroundings));
+    outputs.set(step.id, outputOf(step, typeOf, plan, surroundings));
   }
   return typers;
 }
 
-function outputOf({ typed }: PlanStep, typeOf: TypeOf, surroundings: Surroundings): MaybeSchema {
+function outputOf({ typed }: PlanStep, typeOf: TypeOf, plan: Plan, surroundings: Surroundings): MaybeSchema {
   if (!typed) return { type: 'string' };
   if (typed.type === 'llm') return typed.outputSchema ?? { type: 'string' };
   if (typed.type === 'tool') return toolOf(surroundings, typed.tool)?.outputSchema;
-  return typed.type === 'workflow' ? childOf(surroundings, typed.name)?.outputSchema : resultOf(typed.op, typeOf);
+  if (typed.type === 'workflow') return surroundings.findWorkflow?.(plan, typed.name)?.outputSchema;
+  return resultOf(typed.op, typeOf);
 }
 
 function resultOf(op: TypedOp, typeOf: TypeOf): MaybeSchema {

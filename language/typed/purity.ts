@@ -1,5 +1,5 @@
 import type { Plan, PlanStep } from '../../schemas/plan.js';
-import { childOf, type Surroundings } from './finding.js';
+import type { Surroundings } from './finding.js';
 import { reroutes } from './refs.js';
 
 /** Why something is not pure. `isCertain` is false when a tool or a child could not be looked at. */
@@ -21,7 +21,9 @@ export class Purity {
     if (this.#verdicts.has(plan)) return this.#verdicts.get(plan);
     this.#verdicts.set(plan, because('it calls itself'));
     const found = plan.steps.flatMap((step) => {
-      const impurity = reroutes(step) ? because("it has 'next', 'on_error' or 'compensation'") : this.ofStep(step);
+      const impurity = reroutes(step)
+        ? because("it has 'next', 'on_error' or 'compensation'")
+        : this.ofStep(step, plan);
       return impurity ? { ...impurity, reason: `step '${step.id}' is not pure: ${impurity.reason}` } : [];
     });
     const verdict = found.find(({ isCertain }) => isCertain) ?? found[0];
@@ -29,13 +31,13 @@ export class Purity {
     return verdict;
   }
 
-  ofStep({ type, typed }: PlanStep): Impurity | undefined {
+  ofStep({ type, typed }: PlanStep, plan: Plan): Impurity | undefined {
     if (!typed) return because(`'${type}' is not a typed step`);
     if (typed.pure === false) return because("it says 'pure: false'");
     if (typed.type === 'transform') return undefined;
     if (typed.type === 'llm') return because('it asks a model');
     if (typed.type === 'workflow') {
-      const child = childOf(this.surroundings, typed.name);
+      const child = this.surroundings.findWorkflow?.(plan, typed.name);
       const impurity = child ? this.ofWorkflow(child) : because('it was not found', false);
       return impurity && { ...impurity, reason: `the workflow '${typed.name}' is not pure` };
     }

@@ -14,6 +14,8 @@ export interface Tables {
     workflow: string;
     parent_id: string | null;
     source_id: string | null;
+    /** Shared by one subject's top-level runs of one catalog entry. */
+    series: string | null;
     facts: string;
     status: 'running' | EndStatus;
     saga_status: SagaStatus;
@@ -40,6 +42,7 @@ export async function up({ schema }: Kysely<unknown>): Promise<void> {
     .addColumn('workflow', 'text', (column) => column.notNull())
     .addColumn('parent_id', 'text')
     .addColumn('source_id', 'text')
+    .addColumn('series', 'text')
     .addColumn('facts', 'text', (column) => column.notNull())
     .addColumn('status', 'text', (column) => column.notNull())
     .addColumn('saga_status', 'text', (column) => column.notNull())
@@ -56,6 +59,7 @@ export async function up({ schema }: Kysely<unknown>): Promise<void> {
   const indexes = {
     runs_by_time: ['scope', 'started_at_ms', 'id'],
     runs_by_workflow: ['scope', 'workflow', 'started_at_ms'],
+    runs_by_series: ['series', 'started_at_ms'],
     runs_by_parent: ['parent_id'],
     runs_by_source: ['source_id'],
     runs_by_phase: ['phase', 'checked_at_ms'],
