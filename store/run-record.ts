@@ -6,6 +6,8 @@ import type { Phase, Tables } from './migrations/runs.js';
 export interface RunOrigin {
   kind: string;
   id?: string;
+  /** The Temporal workflow of a schedule's fire that stays open until the run ends. */
+  awaitedBy?: string;
 }
 
 /** What is known of a run before it starts, and never changes. */

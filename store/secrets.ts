@@ -16,10 +16,7 @@ export class Secrets {
 
   async put(runId: string, value: string): Promise<string> {
     const ref = randomUUID();
-    const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv(CIPHER, await this.keyFor(ref), nonce);
-    const encrypted = Buffer.concat([cipher.update(value), cipher.final()]);
-    const sealed = Buffer.concat([nonce, cipher.getAuthTag(), encrypted]).toString('base64');
+    const sealed = await this.encrypt(ref, value);
     await this.db.insertInto('secrets').values({ run_id: runId, ref, sealed }).execute();
     // If the run ended meanwhile, nothing else would remove it.
     const ended = this.db.selectFrom('runs').select('id').where('id', '=', runId).where('status', '!=', 'running');
@@ -31,8 +28,20 @@ export class Secrets {
     const secrets = new Map<string, string>();
     if (runIds.length === 0) return secrets;
     const rows = await this.db.selectFrom('secrets').selectAll().where('run_id', 'in', runIds).execute();
-    for (const { ref, sealed } of rows) secrets.set(ref, unseal(await this.keyFor(ref), Buffer.from(sealed, 'base64')));
+    for (const { ref, sealed } of rows) secrets.set(ref, await this.decrypt(ref, sealed));
     return secrets;
+  }
+
+  /** For a secret that is kept elsewhere. It decrypts only under the same `ref`. */
+  async encrypt(ref: string, value: string): Promise<string> {
+    const nonce = randomBytes(NONCE_BYTES);
+    const cipher = createCipheriv(CIPHER, await this.keyFor(ref), nonce);
+    const encrypted = Buffer.concat([cipher.update(value), cipher.final()]);
+    return Buffer.concat([nonce, cipher.getAuthTag(), encrypted]).toString('base64');
+  }
+
+  async decrypt(ref: string, sealed: string): Promise<string> {
+    return unseal(await this.keyFor(ref), Buffer.from(sealed, 'base64'));
   }
 
   private async keyFor(ref: string): Promise<Buffer> {
