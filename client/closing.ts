@@ -1,4 +1,5 @@
 import type { FinalState, RunOutcome } from '../schemas/run.js';
+import { RUN_ENDED_SIGNAL } from '../schemas/schedules.js';
 import { DELIVER_SIGNAL, type Delivery, LEASE_SIGNAL, type LeaseRequest, type StopBody } from '../schemas/signals.js';
 import type { RunRecord } from '../store/run-record.js';
 import { announceFailure, forkAfterFailure } from './on-failure.js';
@@ -28,6 +29,7 @@ export async function tidyUp(services: Services, runId: string): Promise<void> {
   await stopChildren(services, run);
   if (run.status !== 'completed') await abandonLeases(services, run);
   await tellParent(services, run);
+  if (run.origin.awaitedBy) await signalWorkflow(services, run.origin.awaitedBy, RUN_ENDED_SIGNAL, runId);
   if (run.status === 'failed') await forkAfterFailure(services, run);
   await services.store.lifecycle.confirmClose(runId);
 }

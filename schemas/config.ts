@@ -5,6 +5,8 @@ import { connectorsSchema } from './connectors.js';
 import { credentialSchema, httpUrlSchema } from './credential.js';
 import { filesConfigSchema } from './files.js';
 import { limitsSchema } from './limits.js';
+import { configuredScheduleSchema } from './schedules.js';
+import { configuredWebhookSchema } from './webhooks.js';
 import { serviceSettings } from './services.js';
 
 const providerSchema = z.strictObject({
@@ -72,6 +74,8 @@ export const configSchema = z.strictObject({
   temporal_ui_url: httpUrlSchema
     .optional()
     .describe("The Temporal UI's address, when Temporal is not the embedded one."),
+  webhooks: z.record(z.string(), configuredWebhookSchema).default({}).describe('Webhooks, by route key.'),
+  schedules: z.record(z.string(), configuredScheduleSchema).default({}).describe('Schedules, by id.'),
   auth: authSchema.optional().describe('Who may call the gateway. Without it, only this machine may.'),
   chat: chatConfigSchema.prefault({}),
   database: credentialSchema.optional().describe('The path of a SQLite file; by default one in the data folder.'),

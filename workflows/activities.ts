@@ -30,7 +30,7 @@ export function quickRead(envelope: CallOrigin): Promise<QuickRead> {
 
 /** An idempotent write to the store, tried until it succeeds. */
 export function bookkeep<Reply = void>(
-  name: 'record' | 'finish' | 'nextLeaseGeneration',
+  name: 'record' | 'finish' | 'nextLeaseGeneration' | 'fireSchedule' | 'isRunOpen',
   request: unknown,
 ): Promise<Reply> {
   return scheduleActivity<Reply>(name, [request], {

@@ -1,0 +1,94 @@
+import { scheduleOperations } from '../../client/schedules/local.js';
+import {
+  fireReceiptSchema,
+  previewBodySchema,
+  reasonBodySchema,
+  scheduleBodySchema,
+  scheduleDetailSchema,
+  schedulePageSchema,
+  schedulePreviewSchema,
+  scheduleQuerySchema,
+  scheduleReceiptSchema,
+} from '../../schemas/schedules.js';
+import { defineRoute } from '../route.js';
+
+const accepted = { reply: scheduleReceiptSchema, status: 202 };
+
+export const scheduleRoutes = [
+  defineRoute({
+    method: 'post',
+    path: '/api/schedules',
+    summary: 'Creates a schedule',
+    body: scheduleBodySchema,
+    ...accepted,
+    handle: ({ services, caller, body }) => scheduleOperations(services, caller).create(body),
+  }),
+  defineRoute({
+    method: 'get',
+    path: '/api/schedules',
+    summary: 'Lists schedules by id',
+    query: scheduleQuerySchema,
+    reply: schedulePageSchema,
+    status: 200,
+    handle: ({ services, caller, query }) => scheduleOperations(services, caller).list(query),
+  }),
+  defineRoute({
+    method: 'post',
+    path: '/api/schedules/preview',
+    summary: 'Lists the times at which a cron expression fires',
+    body: previewBodySchema,
+    reply: schedulePreviewSchema,
+    status: 200,
+    handle: ({ services, caller, body }) => scheduleOperations(services, caller).preview(body),
+  }),
+  defineRoute({
+    method: 'get',
+    path: '/api/schedules/{scheduleId}',
+    summary: 'Shows a schedule and its recent fires',
+    reply: scheduleDetailSchema,
+    status: 200,
+    handle: ({ services, caller, params }) => scheduleOperations(services, caller).get(params.scheduleId),
+  }),
+  defineRoute({
+    method: 'put',
+    path: '/api/schedules/{scheduleId}',
+    summary: 'Creates a schedule, or replaces its settings',
+    body: scheduleBodySchema,
+    ...accepted,
+    handle: ({ services, caller, params, body }) => scheduleOperations(services, caller).put(params.scheduleId, body),
+  }),
+  defineRoute({
+    method: 'delete',
+    path: '/api/schedules/{scheduleId}',
+    summary: 'Deletes a schedule; its runs go on',
+    body: reasonBodySchema,
+    ...accepted,
+    handle: ({ services, caller, params }) => scheduleOperations(services, caller).delete(params.scheduleId),
+  }),
+  defineRoute({
+    method: 'post',
+    path: '/api/schedules/{scheduleId}:enable',
+    summary: 'Lets a schedule fire again',
+    body: reasonBodySchema,
+    ...accepted,
+    handle: ({ services, caller, params, body }) =>
+      scheduleOperations(services, caller).enable(params.scheduleId, body.reason),
+  }),
+  defineRoute({
+    method: 'post',
+    path: '/api/schedules/{scheduleId}:disable',
+    summary: 'Pauses a schedule',
+    body: reasonBodySchema,
+    ...accepted,
+    handle: ({ services, caller, params, body }) =>
+      scheduleOperations(services, caller).disable(params.scheduleId, body.reason),
+  }),
+  defineRoute({
+    method: 'post',
+    path: '/api/schedules/{scheduleId}:run-now',
+    summary: 'Fires a schedule now, even a disabled one',
+    reply: fireReceiptSchema,
+    status: 202,
+    handle: ({ services, caller, params }) => scheduleOperations(services, caller).runNow(params.scheduleId),
+  }),
+];

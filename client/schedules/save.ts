@@ -1,0 +1,83 @@
+import { Refusal } from '../../schemas/refusal.js';
+import type { Caller } from '../../schemas/run.js';
+import type { ScheduleBody } from '../../schemas/schedules.js';
+import type { Schedule } from '../../store/schedules.js';
+import { requireStartable } from '../admission/start.js';
+import { sealUnattendedEffects } from '../admission/unattended.js';
+import type { Bundle } from '../definitions.js';
+import type { Services } from '../services.js';
+import { checkInput, checkSize } from '../start-checks.js';
+import { draftSchedule } from './draft.js';
+import { promptAt } from './prompt.js';
+import { targetBundle, triggerOf } from './target.js';
+import { place, stateOf } from './temporal.js';
+
+export async function createSchedule(
+  services: Services,
+  caller: Caller,
+  id: string,
+  body: ScheduleBody,
+): Promise<Schedule> {
+  const { schedules } = services.store;
+  const schedule = await admitted(services, caller, draftSchedule(caller, id, body), body);
+  const earlier = await schedules.find(schedule);
+  // One that was deleted in Temporal has left only its row.
+  if (earlier && !earlier.isBeingPlaced && !(await stateOf(services, schedule))) await schedules.delete(schedule);
+  if (!(await schedules.claim(schedule)))
+    throw new Refusal(
+      'conflict',
+      'SCHEDULE_EXISTS',
+      `There is already a schedule '${id}'. Update it, or choose another id.`,
+    );
+  try {
+    await writeSchedule(services, schedule, body.enabled);
+  } catch (error) {
+    await schedules.delete(schedule);
+    throw error;
+  }
+  return schedule;
+}
+
+export async function putSchedule(
+  services: Services,
+  caller: Caller,
+  id: string,
+  body: ScheduleBody,
+): Promise<Schedule> {
+  const earlier = (await services.store.schedules.find({ scope: caller.scope, scheduleId: id }))?.schedule;
+  if (earlier) refuseIfConfigured(earlier);
+  const schedule = await admitted(services, caller, draftSchedule(caller, id, body, earlier), body);
+  await writeSchedule(services, schedule, body.enabled);
+  return schedule;
+}
+
+/** Temporal first: a fire that finds no row starts nothing, so a refused save never starts a run. */
+export async function writeSchedule(services: Services, schedule: Schedule, enabled = true): Promise<void> {
+  await place(services, schedule, { enabled });
+  await services.store.schedules.put(schedule);
+}
+
+export function refuseIfConfigured({ scheduleId, configDigest }: Schedule): void {
+  if (configDigest === undefined) return;
+  const message = `The schedule '${scheduleId}' comes from the configuration. Change it there, or disable it.`;
+  throw new Refusal('conflict', 'SCHEDULE_RESERVED_BY_HOST', message);
+}
+
+/** Refuses now what every fire would refuse. */
+export async function checkTarget(services: Services, caller: Caller, schedule: Schedule): Promise<Bundle> {
+  const bundle = await targetBundle(services, caller, schedule);
+  const input = { text: promptAt(schedule, Date.now()) };
+  checkSize(services.config, 'The prompt', [input.text]);
+  await checkInput(bundle[0], input);
+  await requireStartable(services, caller, bundle, 'durable');
+  return bundle;
+}
+
+async function admitted(services: Services, caller: Caller, schedule: Schedule, body: ScheduleBody): Promise<Schedule> {
+  const [plan] = await checkTarget(services, caller, schedule);
+  if (!body.enableUnattendedEffects) return schedule;
+  // Nobody can allow effects in another's name, so the schedule becomes the saver's.
+  const seal = sealUnattendedEffects(caller, triggerOf(schedule), plan);
+  const unattended = await services.store.secrets.encrypt(triggerOf(schedule), JSON.stringify(seal));
+  return { ...schedule, subject: caller.subject, unattended };
+}

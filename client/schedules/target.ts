@@ -1,0 +1,16 @@
+import type { Caller } from '../../schemas/run.js';
+import type { Schedule, ScheduleKey } from '../../store/schedules.js';
+import { type Bundle, requireWorkflow } from '../definitions.js';
+import { bundleOf, requireEntry, requireRevision } from '../entries.js';
+import type { Services } from '../services.js';
+
+export const ownerOf = ({ scope, subject }: Schedule): Caller => ({ scope, subject });
+
+/** What its unattended effects are sealed to. */
+export const triggerOf = ({ scheduleId }: ScheduleKey) => `schedule:${scheduleId}`;
+
+export async function targetBundle(services: Services, caller: Caller, { workflow }: Schedule): Promise<Bundle> {
+  if (workflow.revisionId === undefined) return requireWorkflow(services, caller, workflow.workflowName);
+  const entry = await requireEntry(services, caller, workflow.workflowName);
+  return bundleOf(entry, await requireRevision(services, entry, workflow.revisionId));
+}

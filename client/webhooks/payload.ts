@@ -1,0 +1,99 @@
+// What a signed delivery says: its id, and the input of its run.
+import { localDate, zoneNamed } from '../../language/cron/zone.js';
+import { JsonError, type JsonNode, parseJson } from '../../language/json/parse.js';
+import { textOf } from '../../language/json/path.js';
+import { jsonTemplate } from '../../language/json/placeholders.js';
+import { compactJson } from '../../language/json/print.js';
+import type { WebhookSettings } from '../../schemas/webhooks.js';
+import { sha256 } from '../../store/blobs.js';
+import { refuse } from './refusals.js';
+import type { Delivery } from './signatures.js';
+
+const MAX_ID_BYTES = 256;
+
+export interface Payload {
+  deliveryId: string;
+  input: string;
+  /** The same for every copy of one delivery. */
+  digest: string;
+}
+
+export const isPath = (path: string) => /^(\$\.)?[^.[\]\s@$][^.[\]]*(\.[^.[\]]+)*$/.test(path);
+
+export const templateOf = (source: string) =>
+  jsonTemplate(source, {
+    placeholder: /\{\{([^{}]*)\}\}/g,
+    invalid: (problem) => refuse('PROMPT_TEMPLATE_INVALID', `\`promptTemplate\` ${problem}.`),
+    tooLarge: (problem) => refuse('PROMPT_TOO_LARGE', `The route's template ${problem}.`),
+  });
+
+export const momentValues = ({ timeZoneId }: WebhookSettings, nowMs = Date.now()) =>
+  new Map([
+    ['@run_date', localDate(zoneNamed(timeZoneId, 'WEBHOOK_TIME_ZONE_INVALID'), nowMs)],
+    ['@received_at_unix_ms', String(nowMs)],
+  ]);
+
+export function readPayload(settings: WebhookSettings, delivery: Delivery): Payload {
+  const body = parsedBody(settings, delivery);
+  const deliveryId = idOf(settings, body, delivery);
+  return { deliveryId, input: inputOf(settings, body), digest: sha256(lastingText(settings, body)) };
+}
+
+function parsedBody({ scheme }: WebhookSettings, { body, header }: Delivery): JsonNode {
+  try {
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(body);
+    // GitHub's default content type wraps the JSON in a form.
+    const isForm = scheme === 'github' && header('content-type')?.startsWith('application/x-www-form-urlencoded');
+    return parseJson((isForm && text.startsWith('payload=') && new URLSearchParams(text).get('payload')) || text);
+  } catch (error) {
+    throw refuse(
+      'BODY_INVALID',
+      `The body must be JSON in UTF-8${error instanceof JsonError ? `, but is ${error.message}` : ''}.`,
+    );
+  }
+}
+
+function scalarAt(body: JsonNode, path: string): string | undefined {
+  const keys = path.replace(/^\$\./, '').split('.');
+  const node = keys.reduce<JsonNode | undefined>(
+    (at, key) => (at?.kind === 'object' ? at.members.get(key) : undefined),
+    body,
+  );
+  return node && ['string', 'number', 'boolean'].includes(node.kind) ? textOf(node) : undefined;
+}
+
+function idOf(settings: WebhookSettings, body: JsonNode, { header }: Delivery): string {
+  const { scheme, deliveryIdJsonPath: path = scheme === 'stripe' ? 'id' : undefined } = settings;
+  const { deliveryIdHeader: name = path === undefined ? 'X-GitHub-Delivery' : 'X-Aevatar-Delivery-Id' } = settings;
+  const announced = header(name);
+  const id = path === undefined ? announced : scalarAt(body, path);
+  if (!id?.trim() || Buffer.byteLength(id) > MAX_ID_BYTES) {
+    const place = path === undefined ? `in the header ${name}` : `at \`${path}\` in its body`;
+    throw refuse('DELIVERY_ID_REQUIRED', `A delivery needs an id of 1 to ${MAX_ID_BYTES} bytes ${place}.`);
+  }
+  if (announced && announced !== id)
+    throw refuse('DELIVERY_ID_MISMATCH', `The header ${name} must equal the id in the body.`);
+  return id;
+}
+
+function inputOf(settings: WebhookSettings, body: JsonNode): string {
+  const required = (path: string) => {
+    const value = scalarAt(body, path);
+    if (value === undefined)
+      throw refuse('PROMPT_PATH_MISSING', `The body needs a string, number or boolean at \`${path}\`.`);
+    return value;
+  };
+  if (settings.promptJsonPath !== undefined) return required(settings.promptJsonPath);
+  if (settings.promptTemplate === undefined) return body.raw;
+  const moment = momentValues(settings);
+  return templateOf(settings.promptTemplate).render((name) => moment.get(name) ?? required(name));
+}
+
+/** Stripe counts an event's `pending_webhooks` down between its tries. */
+function lastingText({ scheme }: WebhookSettings, body: JsonNode): string {
+  if (scheme !== 'stripe' || body.kind !== 'object') return body.raw;
+  return compactJson({
+    kind: 'object',
+    members: new Map([...body.members].filter(([key]) => key !== 'pending_webhooks')),
+  });
+}
