@@ -7,6 +7,7 @@ import { contentArtifactRoutes } from './routes/content-artifacts.js';
 import { fileRoutes } from './routes/files.js';
 import { healthRoutes } from './routes/health.js';
 import { meRoutes } from './routes/me.js';
+import { resultCacheRoutes } from './routes/result-cache.js';
 import { runControlRoutes } from './routes/run-control.js';
 import { runRoutes } from './routes/runs.js';
 
@@ -15,6 +16,7 @@ export const ROUTES: readonly Route[] = [
   meRoutes,
   runRoutes,
   runControlRoutes,
+  resultCacheRoutes,
   catalogRoutes,
   fileRoutes,
   contentArtifactRoutes,

@@ -3,6 +3,7 @@ import { RUN_ENDED_SIGNAL } from '../schemas/schedules.js';
 import { DELIVER_SIGNAL, type Delivery, LEASE_SIGNAL, type LeaseRequest, type StopBody } from '../schemas/signals.js';
 import type { RunRecord } from '../store/run-record.js';
 import { announceFailure, forkAfterFailure } from './on-failure.js';
+import { keepResult } from './result-cache.js';
 import type { Services } from './services.js';
 import { signalWorkflow } from './temporal-calls.js';
 
@@ -17,6 +18,7 @@ export async function closeRun(
   if (run?.status === 'running') {
     // Before the terminal event, after which a failure to deliver could not be recorded.
     if (outcome.status === 'failed' && outcome.error) await announceFailure(services, run, outcome.error);
+    await keepResult(services, run.identity, outcome);
     await services.store.lifecycle.finish(run, outcome, final);
   }
   await tidyUp(services, runId);

@@ -2,6 +2,7 @@ import type { Caller } from '../schemas/run.js';
 import type { RunView } from '../schemas/run-view.js';
 import { valueOf } from '../store/events.js';
 import type { RunRecord } from '../store/run-record.js';
+import { debugStepsOf } from './debug-steps.js';
 import { lineageOf } from './lineage.js';
 import { requireRun } from './run-lookup.js';
 import type { RunSummary, WaitOptions } from './run-operations.js';
@@ -18,9 +19,11 @@ export async function viewRun(
   const run = await requireRun(services, caller, runId);
   const summary = await summarise(services, run);
   const output = run.status === 'running' ? undefined : await runs.document(runId, 'output');
+  const { input, debug } = await runs.startOf(runId);
   return {
     ...summary,
-    input: valueOf((await runs.startOf(runId)).input),
+    ...(debug && run.status !== 'running' && { steps: await debugStepsOf(services, runId) }),
+    input: valueOf(input),
     output: output ? valueOf(output) : null,
     lineage: lineageOf(run, await runs.offspring(runId)),
   };

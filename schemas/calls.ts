@@ -48,6 +48,9 @@ export interface ToolDescriptor {
   version?: string;
 }
 
+/** A tool, or why its name leads to none. An `unavailable` one may exist, on a server that does not answer. */
+export type ToolLookup = { tool: ToolDescriptor } | { missing: string } | { unavailable: string };
+
 export interface ToolUse {
   id: string;
   name: string;
@@ -178,6 +181,8 @@ export interface Calls {
   >;
   /** Loads a workflow that the run itself wrote. */
   compile: Call<{ yaml: string }, { plan: Plan } | { errors: string[] }>;
+  /** The output of an earlier run with this cache key. */
+  cachedResult: Call<{ key: string }, { runId: string; output: Content } | null>;
   checkSchema: Call<{ schema: JsonSchema; content: Content }, { errors: string[] }>;
   /** A transform whose input is too large for the workflow's thread. */
   transform: Call<{ input: string; parameters: Record<string, string> }, string>;
@@ -218,5 +223,6 @@ export interface RecordRequest {
 
 export interface FinishRequest extends RecordRequest {
   outcome: RunOutcome;
-  final: FinalState;
+  /** Absent if the workflow stores no step values. */
+  final?: FinalState;
 }

@@ -4,10 +4,13 @@ import * as catalog from './migrations/catalog.js';
 import * as events from './migrations/events.js';
 import * as files from './migrations/files.js';
 import * as operations from './migrations/operations.js';
+import * as resultCache from './migrations/result-cache.js';
 import * as runs from './migrations/runs.js';
 
 // Queries are written once for SQLite and PostgreSQL. Users' text is kept as JSON, which any database holds unchanged.
-export type Db = Kysely<runs.Tables & operations.Tables & events.Tables & calls.Tables & catalog.Tables & files.Tables>;
+export type Db = Kysely<
+  runs.Tables & resultCache.Tables & operations.Tables & events.Tables & calls.Tables & catalog.Tables & files.Tables
+>;
 
 const MIGRATIONS = {
   '001-runs': runs,
@@ -15,6 +18,7 @@ const MIGRATIONS = {
   '003-calls': calls,
   '004-catalog': catalog,
   '005-files': files,
+  '015-result-cache': resultCache,
   '020-operations': operations,
 };
 

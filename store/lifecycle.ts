@@ -41,8 +41,8 @@ export class Lifecycle {
   /** Ends `run` with its terminal event, unless it has ended or been reopened since it was read. */
   async finish(run: RunRecord, outcome: RunOutcome, final?: FinalState): Promise<void> {
     const { runId, reopenedAfter } = run;
-    const { status, sagaStatus, output, error, stopReason, deadLetter } = outcome;
-    const ending: Ending = { error, stopReason, deadLetter };
+    const { status, sagaStatus, output, error, stopReason, deadLetter, cachedFrom } = outcome;
+    const ending: Ending = { error, stopReason, deadLetter, cachedFrom };
     const toColumn = await prepareColumns(this.blobs, runId, [outcome, final]);
     const row = await this.db.transaction().execute(async (db) => {
       const atMs = Date.now();

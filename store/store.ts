@@ -10,6 +10,7 @@ import { Leases } from './leases.js';
 import { Lifecycle } from './lifecycle.js';
 import { RateLimits } from './rate-limits.js';
 import { Retention } from './retention.js';
+import { ResultCache } from './result-cache.js';
 import { Runs } from './runs.js';
 import { Secrets } from './secrets.js';
 import { Spending } from './spending.js';
@@ -28,6 +29,7 @@ export interface Store {
   lifecycle: Lifecycle;
   rateLimits: RateLimits;
   retention: Retention;
+  resultCache: ResultCache;
   runs: Runs;
   secrets: Secrets;
   spending: Spending;
@@ -53,6 +55,7 @@ export async function openStore(options: StoreOptions): Promise<Store> {
     lifecycle: new Lifecycle(db, blobs, changes),
     rateLimits: new RateLimits(db),
     retention: new Retention(db, blobs),
+    resultCache: new ResultCache(db),
     runs: new Runs(db, blobs),
     secrets: new Secrets(db, readKey),
     spending: new Spending(db, changes),

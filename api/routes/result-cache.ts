@@ -1,0 +1,16 @@
+import { z } from 'zod';
+import { defineRoute } from '../route.js';
+
+export const resultCacheRoutes = [
+  defineRoute({
+    method: 'delete',
+    path: '/api/cache',
+    summary: "Forgets the cached results of the scope's pure workflows",
+    query: z.strictObject({ workflow: z.string().optional().describe('Only those of the workflow with this name.') }),
+    reply: z.object({ cleared: z.number() }),
+    status: 200,
+    handle: async ({ services, caller, query }) => ({
+      cleared: await services.store.resultCache.clear(caller.scope, query.workflow),
+    }),
+  }),
+];
