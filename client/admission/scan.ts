@@ -1,0 +1,50 @@
+import pLimit from 'p-limit';
+import { callSitesOf } from '../../language/admission/call-sites.js';
+import { Refusal } from '../../schemas/refusal.js';
+import type { Entry } from '../../store/catalog-entry.js';
+import { loadDocument } from '../document.js';
+import type { Services } from '../services.js';
+import { digestOf } from './digest.js';
+import { planProblem } from './proof.js';
+
+const SAMPLES = 8;
+const READS_AT_ONCE = 8;
+
+/** Before a process serves: every active definition and unfinished run must hold valid proofs. */
+export async function scanAdmissions(services: Services): Promise<void> {
+  const { config, store } = services;
+  if (config.admission.mode === 'shadow') return;
+  const limit = pLimit(READS_AT_ONCE);
+  const entries = await limit.map(await store.inventory.activeEntries(), async (entry) =>
+    (await isSound(services, entry)) ? [] : [`${entry.scope}/${entry.name}`],
+  );
+  const runIds = await limit.map(await store.inventory.unfinishedRunIds(), async (runId) => {
+    const start = await store.runs.document(runId, 'start');
+    return start && planProblem(start.plan, { scope: start.run.scope, mode: start.run.mode ?? 'interactive' })
+      ? [runId]
+      : [];
+  });
+  const [definitions, runs] = [entries, runIds].map((found) => ({
+    total: found.flat().length,
+    samples: found.flat().slice(0, SAMPLES),
+  }));
+  const counts = Object.entries({ definitions, 'unfinished runs': runs }).flatMap(([kind, found]) =>
+    found?.total ? [`${kind}: ${found.total} (${found.samples.join(', ')})`] : [],
+  );
+  if (counts.length === 0) return;
+  const cure =
+    'Bind the definitions again (`fermata workflows apply --confirm`) and stop the runs, or set `admission.mode: shadow`.';
+  const message = `Some calls to services have no valid proof. In ${counts.join('; in ')}. ${cure}`;
+  throw new Refusal('conflict', 'CAPABILITY_ADMISSION_REBIND_REQUIRED', message, { details: { definitions, runs } });
+}
+
+async function isSound(services: Services, { id, revisionId, scope }: Entry): Promise<boolean> {
+  const revision = await services.store.catalog.revision(id, revisionId);
+  return (revision ? [revision, ...revision.children] : []).every(({ plan, yaml }) => {
+    const sites = callSitesOf(plan);
+    if (sites.length === 0 && !plan.admission) return true;
+    const written = loadDocument(services, { path: plan.name, yaml }).plan;
+    if (!written || digestOf(callSitesOf(written)) !== digestOf(sites)) return false;
+    return planProblem(plan, { scope, mode: plan.admission?.mode ?? 'interactive' }) === undefined;
+  });
+}
