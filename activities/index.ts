@@ -1,4 +1,5 @@
 import { contentErrors } from '../client/start-checks.js';
+import { callService } from '../client/admission/call.js';
 import { prepareChild } from '../client/children.js';
 import { closeRun } from '../client/closing.js';
 import type { Services } from '../client/services.js';
@@ -6,6 +7,7 @@ import { deliverNotice } from '../integrations/delivery.js';
 import { documentExtract } from '../integrations/files/document-extract.js';
 import { askModel } from '../integrations/models/ask.js';
 import { openToolbox } from '../integrations/toolbox.js';
+import { isProxyTool } from '../language/admission/call-sites.js';
 import { CallError, type CallName, type FinishRequest, type RecordRequest } from '../schemas/calls.js';
 import type { NewEvent } from '../schemas/events.js';
 import { unpack } from '../schemas/packed.js';
@@ -29,7 +31,9 @@ export function createActivities(services: Services): { activities: object; clos
     model: outside<'model'>((request, context) => askModel(services, request, context)),
     eventModules: outside<'eventModules'>(toolbox.eventModules),
     listTools: outside<'listTools'>(toolbox.listTools),
-    tool: outside<'tool'>(toolbox.tool),
+    tool: outside<'tool'>((request, context) =>
+      isProxyTool(request.tool) ? callService(services, request, context) : toolbox.tool(request, context),
+    ),
     connector: callActivity(services, connector),
     pluginStep: outside<'pluginStep'>(toolbox.pluginStep),
     notify: outside<'notify'>(async ({ target, notice }, context) => {

@@ -1,5 +1,6 @@
 import { isIPv4 } from 'node:net';
 import type { Request } from 'express';
+import { withBearer } from '../client/admission/bearer.js';
 import { ownerOfApiKey } from '../client/api-keys.js';
 import type { Config } from '../schemas/config.js';
 import { Refusal } from '../schemas/refusal.js';
@@ -47,7 +48,7 @@ export function authenticator(config: Config): Authenticate {
     }
     const owner = await ownerOfApiKey(config, token);
     if (owner) return owner;
-    if (verifyJwt && token.split('.').length === 3) return verifyJwt(token);
+    if (verifyJwt && token.split('.').length === 3) return withBearer(await verifyJwt(token), token);
     throw new Refusal('unauthenticated', 'AUTH_INVALID', 'The gateway does not know this API key.');
   };
 }

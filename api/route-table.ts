@@ -2,6 +2,7 @@ import { aevatarRoutes } from './aevatar/routes.js';
 import { agUiRoutes } from './ag-ui/routes.js';
 import { openApiRoute } from './openapi.js';
 import type { Route } from './route.js';
+import { bindingRoutes } from './routes/binding.js';
 import { catalogRoutes } from './routes/catalog.js';
 import { contentArtifactRoutes } from './routes/content-artifacts.js';
 import { fileRoutes } from './routes/files.js';
@@ -18,6 +19,7 @@ export const ROUTES: readonly Route[] = [
   runControlRoutes,
   resultCacheRoutes,
   catalogRoutes,
+  bindingRoutes,
   fileRoutes,
   contentArtifactRoutes,
   aevatarRoutes,

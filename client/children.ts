@@ -3,6 +3,7 @@ import type { Plan } from '../schemas/plan.js';
 import { Refusal } from '../schemas/refusal.js';
 import type { RunIdentity, RunStart } from '../schemas/run.js';
 import { checkInput } from './start-checks.js';
+import { checkChildAdmission } from './admission/start.js';
 import { calledPlan } from './calls-between.js';
 import { requireWorkflow } from './definitions.js';
 import { checkStatus, viewerIn } from './entries.js';
@@ -13,13 +14,14 @@ import type { Services } from './services.js';
 export async function prepareChild(
   services: Services,
   { run: parent, step, fileIds }: CallOrigin,
-  { childRunId: runId, workflow, input, variables }: RequestOf<'prepareChild'>,
+  { childRunId: runId, workflow, input, variables, binding }: RequestOf<'prepareChild'>,
 ): Promise<RunStart> {
   const { runs } = services.store;
   if (await runs.find(runId)) return runs.startOf(runId);
   try {
     checkDepth(services, parent, workflow);
     const plan = await findChild(services, parent, workflow);
+    checkChildAdmission(services.config, binding, plan, { scope: parent.scope, mode: parent.mode ?? 'interactive' });
     await checkInput(plan, input);
     const startedAtMs = Date.now();
     const start = await composeStart(services, { runId, caller: parent, parent, plan, input, variables, startedAtMs });

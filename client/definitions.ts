@@ -8,6 +8,7 @@ import { Refusal } from '../schemas/refusal.js';
 import type { Caller } from '../schemas/run.js';
 import { didYouMean } from '../schemas/suggest.js';
 import type { Viewer } from '../store/catalog.js';
+import { blockersIn, invalidDefinition } from './admission/not-ready.js';
 import { calledPlan, callName, nameKey } from './calls-between.js';
 import { bundleOf, requireRevision, viewerIn } from './entries.js';
 import { invalidWorkflow } from './invalid-workflow.js';
@@ -72,7 +73,7 @@ function loadBundle(services: Services, documents: Document[], knownWorkflows?: 
   });
   const [entry, ...others] = [...plans.values()].map(({ plan }) => plan);
   if (entry && issues.length === 0) return [entry, ...others];
-  throw invalidWorkflow(issues);
+  throw blockersIn(issues).length > 0 ? invalidDefinition(issues) : invalidWorkflow(issues);
 }
 
 export function namesakeIssue(name: string, firstPath: string, path: string): Issue {

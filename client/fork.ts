@@ -47,6 +47,7 @@ export async function forkRun(
   return startRun(services, caller, {
     ...naming,
     origin: { kind: 'fork' },
+    mode: identity.mode,
     bundle,
     input: (isFromTheTop && input) || start.input,
     // A snapshot has the variables as they were at the end.

@@ -4,13 +4,14 @@ import type { WorldName } from '../schemas/catalog.js';
 import type { Issue } from '../schemas/issue.js';
 import type { Caller } from '../schemas/run.js';
 import type { Save, SaveResult } from '../store/catalog-save.js';
+import { type AdmissionOrder, admitSaves } from './admission/publish.js';
 import { callName, nameKey } from './calls-between.js';
 import { fieldsOf, statusOf } from './definition-text.js';
 import { invalidWorkflow } from './invalid-workflow.js';
 import { type Candidate, reviewSubmissions, type Submission } from './publish-review.js';
 import type { Services } from './services.js';
 
-export interface Publication {
+export interface Publication extends AdmissionOrder {
   world: WorldName;
   /** They may call each other. */
   documents: Submission[];
@@ -29,7 +30,8 @@ export async function publish(services: Services, caller: Caller, publication: P
   const { candidates, issues } = await reviewSubmissions(services, caller, publication);
   if (issues.some(({ severity }) => severity === 'error')) throw invalidWorkflow(issues);
   const world = { scope: caller.scope, owner: publication.world === 'private' ? caller.subject : undefined };
-  const saves = candidates.map((candidate) => saveOf(caller, candidate));
+  const unbound = candidates.map((candidate) => saveOf(caller, candidate));
+  const saves = await admitSaves(services, caller, world, unbound, publication);
   const results = await services.store.catalog.publish(world, saves, publication);
   return {
     items: results.map((result, index) => ({ ...result, path: candidates[index]?.submission.path ?? '' })),

@@ -7,6 +7,8 @@ interface Draft {
   runId: string;
   caller: Caller;
   parent?: RunIdentity;
+  /** Of a root run; a child has its parent's. */
+  authority?: Pick<RunIdentity, 'mode' | 'bearerRef'>;
   plan: Plan;
   input: Content;
   variables?: Record<string, string>;
@@ -17,6 +19,7 @@ interface Draft {
 export async function composeStart(services: Services, draft: Draft): Promise<RunStart> {
   const { runId, caller, parent, plan, input, startedAtMs } = draft;
   const { maxTokens, maxCostUsd } = plan.budget ?? {};
+  const { mode, bearerRef } = parent ?? draft.authority ?? {};
   const run: RunIdentity = {
     scope: caller.scope,
     subject: caller.subject,
@@ -26,6 +29,8 @@ export async function composeStart(services: Services, draft: Draft): Promise<Ru
     ancestors: parent ? [...parent.ancestors, parent.runId] : [],
     budgets: [...(parent?.budgets ?? []), ...(plan.budget ? [{ runId, maxTokens, maxCostUsd }] : [])],
     url: urlOf(services, runId),
+    mode,
+    bearerRef,
   };
   const variables = {
     ...draft.variables,

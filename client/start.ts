@@ -1,9 +1,13 @@
 import { randomBytes } from 'node:crypto';
+import type { Confirmation, ExecutionMode } from '../schemas/admission.js';
 import type { StartBody } from '../schemas/api.js';
 import type { FileInput, FileRef } from '../schemas/files.js';
 import type { Caller, Content, RunStart } from '../schemas/run.js';
 import type { RunDocuments } from '../store/run-documents.js';
 import type { RunFacts, RunOrigin, RunRecord } from '../store/run-record.js';
+import { keepBearer } from './admission/bearer.js';
+import { admitSent, checkAdmission } from './admission/start.js';
+import { permittedSites, type UnattendedOrder } from './admission/unattended.js';
 import { fileDigests, receiveFiles } from './files/receive.js';
 import type { StartOptions } from './run-operations.js';
 import { checkInput, checkPrices, checkSize, contentOf } from './start-checks.js';
@@ -19,6 +23,11 @@ export interface RunOrder {
   /** Uploads are stored only once every other check has passed. */
   files?: FileInput[];
   origin: RunOrigin;
+  /** By default interactive. */
+  mode?: ExecutionMode;
+  /** For the authored requests of workflows that are not in the catalog. */
+  confirmations?: Confirmation[];
+  unattended?: UnattendedOrder;
   /** Starting the same id again gives the run that has it. */
   runId?: string;
   request?: KeyedRequest;
@@ -45,6 +54,8 @@ export function startFromBody(
       files,
       variables,
       origin: { kind: 'api' },
+      mode: body.executionMode,
+      confirmations: body.explicitRequestConfirmations,
       request,
     });
   });
@@ -53,19 +64,25 @@ export function startFromBody(
 /** Starts a root run of a definition that is already loaded. */
 export async function startRun(services: Services, caller: Caller, order: RunOrder): Promise<RunRecord> {
   const { input, origin, request, variables, overrides, fork, runId = `wf_${randomBytes(16).toString('hex')}` } = order;
-  const [plan] = order.bundle;
+  const { mode = 'interactive', confirmations, unattended } = order;
+  const admitted = await admitSent(services.config, caller, order.bundle, { runId, mode, confirmations });
+  const [plan] = admitted;
   checkSize(services.config, 'The input', [input.text]);
   checkSize(services.config, 'The text of the variables', Object.values(variables ?? {}));
   if (!fork) await checkInput(plan, input);
-  const bundle = await withCalledWorkflows(services, caller, order.bundle);
+  const bundle = await withCalledWorkflows(services, caller, admitted);
   if (!fork) for (const each of bundle) checkStatus(each, order.debug);
+  checkAdmission(services.config, bundle, { scope: caller.scope, mode });
+  const unattendedSites = unattended && permittedSites(caller, unattended, plan);
   checkPrices(services.config, plan, bundle, overrides?.modelOverride);
 
   const files = fork?.files ?? (await receiveFiles(services, { scope: caller.scope, runId }, order.files));
+  const authority = { mode, bearerRef: await keepBearer(services, caller, runId) };
   const startedAtMs = Date.now();
   const start = {
-    ...(await composeStart(services, { runId, caller, plan, input, variables, startedAtMs })),
+    ...(await composeStart(services, { runId, caller, authority, plan, input, variables, startedAtMs })),
     ...overrides,
+    unattendedSites,
     ...(files.length > 0 && { files }),
   };
   const documents = { start, bundle, fork: fork?.from };

@@ -77,10 +77,12 @@ async function start(
     'workflow_call.workflow_name': workflow,
     'workflow_call.lifecycle': lifecycle,
   };
+  const { admission } = state.plan;
+  const binding = admission && { workflowId: admission.workflowId, revisionId: admission.revisionId };
   // Once its row is written the child must start, or it would stay `running` for ever.
   const childStart = await effects.call(
     'prepareChild',
-    { childRunId, workflow, input, variables },
+    { childRunId, workflow, input, variables, binding },
     { lane, uncancellable: true },
   );
   state.deliveries.set(childRunId, null);

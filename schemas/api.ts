@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { admissionFields } from './binding.js';
 import { filePointerSchema } from './files.js';
 import { runStatusSchema } from './run-view.js';
 
@@ -10,6 +11,7 @@ export const startBodySchema = z
     input: z.unknown().optional().describe('Text, or any JSON.'),
     files: z.array(filePointerSchema).optional().describe('Files that are already stored.'),
     variables: z.record(z.string(), z.string()).optional(),
+    ...admissionFields,
     debug: z
       .boolean()
       .optional()

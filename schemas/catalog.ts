@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { admissionFields } from './binding.js';
 import { issueSchema } from './issue.js';
 
 export const worldSchema = z
@@ -97,6 +98,7 @@ export const applyBodySchema = z.strictObject({
   documents: z.array(z.strictObject({ path: z.string().describe('Named in issues.'), yaml: z.string() })).min(1),
   world: targetWorld,
   dryRun: z.boolean().optional(),
+  ...admissionFields,
   strictSchema,
 });
 export type ApplyBody = z.infer<typeof applyBodySchema>;

@@ -44,7 +44,7 @@ export interface Blocker {
   selector?: Capability;
 }
 
-export const isBlockerCode = (code: string): code is Blocker['code'] => Object.hasOwn(STATUS_OF_CODE, code);
+const isBlockerCode = (code: string): code is Blocker['code'] => Object.hasOwn(STATUS_OF_CODE, code);
 
 /** The one refusal of admission, whether of a preview, a bind or a start. */
 export function notReady([first, ...others]: [Blocker, ...Blocker[]], issues?: Issue[]): Refusal {
@@ -80,4 +80,15 @@ export function blockersIn(issues: Issue[]): Blocker[] {
     const code = written.toUpperCase();
     return isBlockerCode(code) ? [{ code, message: step_id ? `Step '${step_id}': ${message}.` : `${message}.` }] : [];
   });
+}
+
+/** The refusal of a document that was to be previewed, bound or drafted. */
+export function invalidDefinition(issues: Issue[]): Refusal {
+  const errors = issues.filter(({ severity }) => severity === 'error');
+  const [first, ...others] = blockersIn(errors);
+  if (first) return notReady([first, ...others], errors);
+  return notReady(
+    [{ code: 'WORKFLOW_DEFINITION_INVALID', message: errors[0]?.message ?? 'The workflow is invalid.' }],
+    errors,
+  );
 }

@@ -1,4 +1,5 @@
 import { parseList } from '../../language/items.js';
+import type { CallEvidence } from '../../schemas/admission.js';
 import type { CallResult, ToolUse } from '../../schemas/calls.js';
 import type { toolApprovalParameters } from '../../schemas/steps/ai.js';
 import type { ParamsOf } from '../../schemas/steps/parameter.js';
@@ -12,37 +13,45 @@ export interface ToolOptions {
   idempotencyKey: string;
   approval: ApprovalParams;
   pure?: boolean;
+  service?: CallEvidence;
   prefersJson?: true;
+}
+
+interface ApprovalQuestion {
+  toolName: string;
+  approvalRequestId: string;
+  summary?: string;
+  content?: string;
 }
 
 /** Calls a tool, pausing first for a person's approval if the tool needs it. */
 export async function useTool(effects: Effects, use: ToolUse, options: ToolOptions): Promise<CallResult<string>> {
-  const { timeoutMs, idempotencyKey, pure, prefersJson } = options;
+  const { timeoutMs, idempotencyKey, pure, prefersJson, service } = options;
   const memo = `tool:${idempotencyKey}`;
-  const progress = effects.remember<{ approvalRequestId?: string; toolName?: string; approved?: true }>(
-    memo,
-    () => ({}),
-  );
+  const progress = effects.remember<{ question?: ApprovalQuestion; approved?: true }>(memo, () => ({}));
   for (;;) {
-    if (progress.approvalRequestId !== undefined && !progress.approved) {
-      const refusal = await awaitApproval(
-        effects,
-        use,
-        { toolName: progress.toolName ?? use.name, approvalRequestId: progress.approvalRequestId },
-        options,
-      );
+    if (progress.question && !progress.approved) {
+      const refusal = await awaitApproval(effects, use, progress.question, options);
       if (refusal) return finish({ ok: false, failure: { ...refusal, final: true } });
       progress.approved = true;
     }
-    const request = { tool: use.name, arguments: use.arguments, timeoutMs, approved: progress.approved, prefersJson };
+    const request = {
+      tool: use.name,
+      arguments: use.arguments,
+      timeoutMs,
+      approved: progress.approved,
+      prefersJson,
+      service,
+    };
     const result = await effects.tryCall('tool', request, { writes: !pure, lane: idempotencyKey, idempotencyKey });
     if (!result.ok) return finish(result);
     if ('text' in result.value) {
       if (!pure) effects.noteSideEffect();
+      if (result.value.annotations) Object.assign(approvalAnnotations(effects), result.value.annotations);
       return finish({ ok: true, value: result.value.text });
     }
-    progress.approvalRequestId = effects.host.randomHex();
-    progress.toolName = result.value.toolName;
+    const { toolName, summary, content } = result.value;
+    progress.question = { toolName, summary, content, approvalRequestId: effects.host.randomHex() };
   }
 
   function finish(result: CallResult<string>) {
@@ -54,14 +63,15 @@ export async function useTool(effects: Effects, use: ToolUse, options: ToolOptio
 async function awaitApproval(
   effects: Effects,
   use: ToolUse,
-  request: { toolName: string; approvalRequestId: string },
+  { summary, content, ...request }: ApprovalQuestion,
   { approval }: ToolOptions,
 ) {
   const answer = await ask(
     effects,
     {
       kind: 'tool_approval',
-      prompt: `Allow a call to the tool '${request.toolName}'?`,
+      prompt: `Allow ${summary ?? `a call to the tool '${request.toolName}'`}?`,
+      content,
       toolApproval: { executionId: effects.ref.executionId, toolCallId: use.id, ...request },
       approvers: approval.approvers === undefined ? undefined : parseList(approval.approvers),
       timeoutMs: approval.approvalTimeoutSeconds * 1000,
@@ -83,6 +93,6 @@ async function awaitApproval(
   return { code: 'approval_denied', message: feedback ? `approval rejected: ${feedback}` : 'approval rejected' };
 }
 
-/** Of the step's latest tool approval; empty if it needed none. */
+/** Of the step's latest tool approval or admission; empty if it needed neither. */
 export const approvalAnnotations = (effects: Effects) =>
   effects.remember<Record<string, string>>('approval', () => ({}));
