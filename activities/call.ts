@@ -1,4 +1,5 @@
 import { Context } from '@temporalio/activity';
+import { log } from '../client/log.js';
 import type { Services } from '../client/services.js';
 import type { CallContext, Masker } from '../integrations/call-context.js';
 import { createMasker } from '../integrations/masking.js';
@@ -60,11 +61,13 @@ export function guarded<N extends CallName>(
       if (error instanceof CallError) result = { ok: false, failure: error.failure };
       // Losing the store is like losing the worker: the call is made again, under the same key.
       else if (reach === 'inside' || isCausedByOutage(error)) throw error;
-      else
+      else {
+        log.error({ runId, stepId: origin.step.stepId, reason: masker.mask(messageOf(error)) }, 'A call broke');
         result = {
           ok: false,
           failure: { code: 'INTERNAL_ERROR', message: messageOf(error), uncertain: true, final: true },
         };
+      }
     }
     return reach === 'outside' ? masked(result, masker) : result;
   };

@@ -63,6 +63,7 @@ export function createActivities(services: Services): { activities: object; clos
     finish: heartbeating(async (request: FinishRequest) => {
       await record(request);
       await closeRun(services, request.runId, request.outcome, request.final);
+      return config.encrypt_payloads === true ? 'encrypted' : undefined;
     }),
     nextLeaseGeneration: heartbeating((leaseId: string) => store.leases.nextGeneration(leaseId)),
   };

@@ -1,5 +1,5 @@
 import express, { type Express, type Request, type RequestHandler, type Response } from 'express';
-import { pino } from 'pino';
+import { log } from '../client/log.js';
 import { runOperations } from '../client/runs.js';
 import type { Services } from '../client/services.js';
 import { Refusal } from '../schemas/refusal.js';
@@ -27,7 +27,7 @@ export function createApp(services: Services): Express {
       () => true,
       () => false,
     );
-  return app.use(errorReplies(pino({ name: 'gateway' }, process.stderr), storeAnswers));
+  return app.use(errorReplies(log, storeAnswers));
 }
 
 /** In Express a colon begins a parameter, so a verb's is escaped. */

@@ -2,14 +2,17 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { isIPv6, type AddressInfo } from 'node:net';
 import { checkApiKeys } from '../client/api-keys.js';
+import { metricsOf } from '../client/metrics.js';
 import type { Services } from '../client/services.js';
 import { messageOf, Refusal } from '../schemas/refusal.js';
 import { checkListenHost } from './access.js';
 import { createApp } from './app.js';
+import { draining } from './draining.js';
 
 interface Gateway {
   url: string;
-  close(): Promise<void>;
+  /** Lets the requests under way finish, for at most `graceMs`. */
+  close(graceMs?: number): Promise<void>;
 }
 
 /** Port 0 takes any free port. */
@@ -20,6 +23,8 @@ export async function startGateway(
   checkListenHost(host, services.config.auth);
   await checkApiKeys(services.config);
   const server = createServer(createApp(services));
+  const drain = draining(server);
+  metricsOf(services.store);
   try {
     await once(server.listen(port, host), 'listening');
   } catch (cause) {
@@ -32,11 +37,6 @@ export async function startGateway(
   }
   return {
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
-    async close() {
-      const closed = once(server.close(), 'close');
-      // Event streams and held replies would keep it open for as long as their runs last.
-      server.closeAllConnections();
-      await closed;
-    },
+    close: (graceMs = 2000) => drain(graceMs),
   };
 }

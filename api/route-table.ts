@@ -9,11 +9,13 @@ import { fileRoutes } from './routes/files.js';
 import { healthRoutes } from './routes/health.js';
 import { meRoutes } from './routes/me.js';
 import { resultCacheRoutes } from './routes/result-cache.js';
+import { metricsRoutes } from './routes/metrics.js';
 import { runControlRoutes } from './routes/run-control.js';
 import { runRoutes } from './routes/runs.js';
 
 export const ROUTES: readonly Route[] = [
   healthRoutes,
+  metricsRoutes,
   meRoutes,
   runRoutes,
   runControlRoutes,

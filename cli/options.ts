@@ -35,6 +35,11 @@ export const portOption = () =>
     .argParser(wholeNumber(0, 65_535))
     .default(8080);
 
+export const graceOption = (what: string) =>
+  new Option('--grace <seconds>', `how long ${what} may take to finish after SIGTERM or Ctrl-C`)
+    .argParser(wholeNumber(0, 86_400))
+    .default(25);
+
 export const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
 
 export const examples = (...lines: string[]) => ['\nExamples:', ...lines.map((line) => `  fermata ${line}`)].join('\n');

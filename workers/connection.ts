@@ -1,6 +1,6 @@
 import { DefaultLogger, NativeConnection, Runtime, type LogLevel } from '@temporalio/worker';
+import { log } from '../client/log.js';
 import { messageOf, Refusal } from '../schemas/refusal.js';
-import { log } from './log.js';
 
 export interface TemporalConnection {
   connection: NativeConnection;
@@ -26,7 +26,16 @@ function installRuntime(): void {
   const threshold: LogLevel = log.isLevelEnabled('debug') ? 'DEBUG' : log.isLevelEnabled('info') ? 'INFO' : 'WARN';
   Runtime.install({
     logger: new DefaultLogger(threshold, ({ level, message, meta }) => {
-      const { error, ...fields }: Record<string, unknown> = meta ?? {};
+      // A run's id is Temporal's workflow id, and Temporal's run id names one execution of it.
+      const {
+        error,
+        workflowId,
+        runId,
+        workflowRunId,
+        taskToken: _token,
+        ...rest
+      }: Record<string, unknown> = meta ?? {};
+      const fields = { runId: workflowId, temporalRunId: runId ?? workflowRunId, ...rest };
       log[ROUTINE_MESSAGES.has(message) ? 'info' : PINO_LEVELS[level]]({ ...fields, err: error }, message);
     }),
     telemetryOptions: { logging: { filter: { core: threshold, other: 'ERROR' }, forward: {} } },

@@ -4,11 +4,15 @@ import type { Config } from '../schemas/config.js';
 import type { ExternalTarget } from './connection.js';
 import { prepareDataFolder } from './data-folder.js';
 import { joinEmbeddedTemporal, type EmbeddedOptions } from './embedded-temporal.js';
+import type { MetricsAddress } from './metrics-server.js';
 
 export interface EngineOptions extends EmbeddedOptions, ExternalTarget {
   temporal: 'embedded' | 'external';
   /** Whether this process also runs workflows, activities and the reconciler. */
   worker: boolean;
+  /** How long the worker's calls may take to finish when it closes. The rest are aborted, and made again elsewhere. */
+  graceMs?: number;
+  metrics?: MetricsAddress;
 }
 
 export interface Engine {
@@ -26,6 +30,15 @@ type Closer = () => Promise<unknown>;
 async function closeAll(closers: Closer[]): Promise<void> {
   const last = closers.pop();
   if (last) await last().finally(() => closeAll(closers));
+}
+
+async function observe(services: Services, { metrics }: EngineOptions, closers: Closer[]): Promise<void> {
+  (await import('./run-log.js')).logRuns(services.store);
+  if (metrics) closers.push(await (await import('./metrics-server.js')).serveMetrics(services, metrics));
+  const { env } = process;
+  const isTraced = env.OTEL_EXPORTER_OTLP_ENDPOINT || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT;
+  const isOff = env.OTEL_SDK_DISABLED?.toLowerCase() === 'true' || env.OTEL_TRACES_EXPORTER === 'none';
+  if (isTraced && !isOff) closers.push((await import('./tracing.js')).traceRuns(services.store));
 }
 
 async function assemble(config: Config, options: EngineOptions, closers: Closer[]): Promise<Omit<Engine, 'close'>> {
@@ -52,7 +65,8 @@ async function assemble(config: Config, options: EngineOptions, closers: Closer[
   });
   closers.push(() => closeServices(services));
 
-  const worker = await workerModule?.startWorker(services, temporal);
+  await observe(services, options, closers);
+  const worker = await workerModule?.startWorker(services, temporal, options.graceMs);
   if (worker) closers.push(() => worker.close());
 
   const failed = Promise.race([embedded, worker].flatMap((part) => (part ? [part.failed] : [])));

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isGrpcServiceError } from '@temporalio/client';
 import { msToTs, tsToMs } from '@temporalio/common';
+import { log } from '../client/log.js';
 import { messageOf, Refusal } from '../schemas/refusal.js';
 import { SEARCH_ATTRIBUTES } from '../schemas/run.js';
 import type { TemporalConnection } from './connection.js';
-import { log } from './log.js';
 
 const EMBEDDED_RETENTION_MS = 30 * 24 * 60 * 60 * 1000;
 const PROPAGATION_TIMEOUT_MS = 15_000;

@@ -1,15 +1,17 @@
 import { fileURLToPath } from 'node:url';
 import { Worker } from '@temporalio/worker';
 import { createActivities } from '../activities/index.js';
+import { log } from '../client/log.js';
 import { reconcile } from '../client/reconciler.js';
 import type { Services } from '../client/services.js';
 import { TASK_QUEUE } from '../schemas/run.js';
 import type { TemporalConnection } from './connection.js';
-import { log } from './log.js';
 import { repeat } from './repeat.js';
+import { startSweeping } from './sweeper.js';
 
 const RECONCILE_MS = 3000;
-const FILE_SWEEP_MS = 3_600_000;
+/** How long a call that has been aborted may take to end. */
+const ABORT_MS = 3000;
 
 /** Tests load this file from the sources, and everything else from dist/. */
 const BUNDLE = new URL(`../${import.meta.url.endsWith('.ts') ? 'dist/' : ''}workflow-bundle.js`, import.meta.url);
@@ -23,8 +25,6 @@ export const WORKER_TUNING = {
   // An activity learns that it is cancelled from the reply to a heartbeat.
   maxHeartbeatThrottleInterval: '500ms',
   defaultHeartbeatThrottleInterval: '500ms',
-  shutdownGraceTime: '2s',
-  shutdownForceTime: '5s',
 } as const;
 
 export interface RunningWorker {
@@ -37,6 +37,7 @@ export interface RunningWorker {
 export async function startWorker(
   services: Services,
   { connection, namespace }: TemporalConnection,
+  graceMs = 2000,
 ): Promise<RunningWorker> {
   const activities = createActivities(services);
   const worker = await Worker.create({
@@ -47,11 +48,13 @@ export async function startWorker(
     activities: activities.activities,
     dataConverter: services.dataConverter,
     ...WORKER_TUNING,
+    shutdownGraceTime: graceMs,
+    shutdownForceTime: graceMs + ABORT_MS,
   });
   const running = worker.run();
   const failed = running.then(() => new Promise<never>(() => {}));
   failed.catch(() => {});
-  const stopSweeping = sweepFiles(services);
+  const stopSweeping = startSweeping(services);
   const stopReconciling = repeat(
     RECONCILE_MS,
     () => reconcile(services),
@@ -70,13 +73,4 @@ export async function startWorker(
       await activities.close();
     },
   };
-}
-
-/** Removes expired files now, and then hourly until the returned function is called. */
-function sweepFiles({ store }: Services): () => Promise<unknown> {
-  const sweep = async () => void (await store.files.sweep());
-  const warn = (err: unknown) => log.warn({ err }, 'Expired files could not be removed');
-  const first = sweep().catch(warn);
-  const stop = repeat(FILE_SWEEP_MS, sweep, warn);
-  return () => Promise.all([first, stop()]);
 }

@@ -39,7 +39,7 @@ export async function run(args: RunArguments): Promise<RunOutcome & { steps?: De
   });
 
   // The kernel aborts its own calls when it is stopped, and must still be able to record that it was.
-  const outcome = await CancellationScope.nonCancellable(async () => {
+  const { outcome, isEncrypted } = await CancellationScope.nonCancellable(async () => {
     const ending = await drive(kernel, host);
     showStatus(ending.status);
     const request: FinishRequest = {
@@ -49,8 +49,7 @@ export async function run(args: RunArguments): Promise<RunOutcome & { steps?: De
       // A snapshot holds every step's value. Resuming a rollback cannot do without it.
       final: state.plan.recordSteps || state.ledger.length + state.undone.length > 0 ? finalState(state) : undefined,
     };
-    await bookkeep('finish', request);
-    return ending;
+    return { outcome: ending, isEncrypted: (await bookkeep<unknown>('finish', request)) === 'encrypted' };
   });
   const steps = state.start.debug && debugSteps(state);
   if (outcome.error)

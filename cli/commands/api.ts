@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { withEngine } from '../engine.js';
 import { interruption } from '../interrupts.js';
-import { configOf, examples, optionsOf, portOption } from '../options.js';
+import { configOf, examples, graceOption, optionsOf, portOption } from '../options.js';
 import { print } from '../terminal/output.js';
 
 export function addApi(program: Command): void {
@@ -9,9 +9,10 @@ export function addApi(program: Command): void {
   command
     .addOption(portOption())
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .addOption(graceOption('requests'))
     .addHelpText('after', examples('api --port 3000'))
     .action(async () => {
-      const options = optionsOf<{ port: number; host: string }>(command);
+      const options = optionsOf<{ port: number; host: string; grace: number }>(command);
       const config = await configOf(options);
       const { checkListenHost } = await import('../../api/access.js');
       checkListenHost(options.host, config.auth);
@@ -21,7 +22,7 @@ export function addApi(program: Command): void {
         const gateway = await startGateway(services, options);
         print(`The gateway is ready at ${gateway.url}, on Temporal at ${temporalAddress}.`);
         await interrupted;
-        await gateway.close();
+        await gateway.close(options.grace * 1000);
       });
     });
 }

@@ -1,0 +1,46 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { log } from '../client/log.js';
+import { METRICS_TYPE, metricsOf } from '../client/metrics.js';
+import { isReady, type Services } from '../client/services.js';
+import { messageOf, Refusal } from '../schemas/refusal.js';
+
+export interface MetricsAddress {
+  port: number;
+  host: string;
+}
+
+/** Serves a worker's `/metrics`, `/healthz` and `/readyz`, until the returned function is called. */
+export async function serveMetrics(
+  services: Services,
+  { port, host }: MetricsAddress,
+): Promise<() => Promise<unknown>> {
+  const scrape = metricsOf(services.store);
+  async function answer(path: string | undefined): Promise<[status: number, text: string]> {
+    if (path === '/metrics') return [200, await scrape()];
+    if (path === '/healthz') return [200, 'ok\n'];
+    if (path !== '/readyz') return [404, 'There are /metrics, /healthz and /readyz.\n'];
+    return (await isReady(services)) ? [200, 'ok\n'] : [503, 'Temporal or the database does not answer.\n'];
+  }
+
+  const server = createServer(({ url }, response) => {
+    answer(url?.split('?')[0]).then(
+      ([status, text]) => response.writeHead(status, { 'content-type': METRICS_TYPE }).end(text),
+      (err: unknown) => {
+        log.error({ err }, 'The metrics could not be collected');
+        response.writeHead(500).end();
+      },
+    );
+  });
+  try {
+    await once(server.listen(port, host), 'listening');
+  } catch (cause) {
+    const message = `Cannot serve the metrics: ${messageOf(cause)}. Choose another --metrics-port or --metrics-host.`;
+    throw new Refusal('unavailable', 'CANNOT_LISTEN', message, { cause });
+  }
+  return () => {
+    const closed = once(server.close(), 'close');
+    server.closeAllConnections();
+    return closed;
+  };
+}
