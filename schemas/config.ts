@@ -5,6 +5,7 @@ import { connectorsSchema } from './connectors.js';
 import { credentialSchema, httpUrlSchema } from './credential.js';
 import { filesConfigSchema } from './files.js';
 import { limitsSchema } from './limits.js';
+import { operationsShape } from './operations.js';
 import { configuredScheduleSchema } from './schedules.js';
 import { configuredWebhookSchema } from './webhooks.js';
 import { serviceSettings } from './services.js';
@@ -78,8 +79,12 @@ export const configSchema = z.strictObject({
   schedules: z.record(z.string(), configuredScheduleSchema).default({}).describe('Schedules, by id.'),
   auth: authSchema.optional().describe('Who may call the gateway. Without it, only this machine may.'),
   chat: chatConfigSchema.prefault({}),
-  database: credentialSchema.optional().describe('The path of a SQLite file; by default one in the data folder.'),
-  blobs: z.string().optional().describe('The folder for large values; by default one in the data folder.'),
+  database: credentialSchema
+    .optional()
+    .describe('A postgres:// URL or the path of a SQLite file; by default one in the data folder.'),
+  blobs: credentialSchema
+    .optional()
+    .describe('An s3:// URL or a folder for large values; by default one in the data folder.'),
   secret_key: credentialSchema.optional().describe('Encrypts stored secrets; by default generated in the data folder.'),
   files: filesConfigSchema.prefault({}).describe('Files that are sent with a run.'),
   result_cache_ttl_seconds: z
@@ -87,6 +92,7 @@ export const configSchema = z.strictObject({
     .nonnegative()
     .default(3600)
     .describe("How long a pure workflow's result is reused; 0 for never."),
+  ...operationsShape,
   limits: limitsSchema.prefault({}),
 });
 
