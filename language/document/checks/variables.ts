@@ -11,6 +11,7 @@ const ALWAYS_SET = [
   'input',
   ...each('run.', 'id url started_at'),
   ...each('last_run.', 'output started_at'),
+  ...each('chat.', 'session_id history state context'),
   ...each('workflow.usage.', 'prompt_tokens completion_tokens total_tokens model cost latency_ms'),
   ...each('workflow_call.', 'invocation_id parent_run_id parent_step_id workflow_name lifecycle'),
 ];
