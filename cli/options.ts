@@ -43,3 +43,9 @@ export const graceOption = (what: string) =>
 export const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
 
 export const examples = (...lines: string[]) => ['\nExamples:', ...lines.map((line) => `  fermata ${line}`)].join('\n');
+
+export const modeOption = () =>
+  new Option('--mode <mode>', 'durable if nobody will be present, as for a schedule (default: interactive)').choices([
+    'interactive',
+    'durable',
+  ]);

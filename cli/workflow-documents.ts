@@ -6,6 +6,7 @@ export async function readDocuments(paths: string[], config: Config) {
   const files = await checkWorkflowFiles(paths, config);
   return {
     documents: files.filter(({ source }) => source !== '').map(({ path, source }) => ({ path, yaml: source })),
+    plans: files.flatMap(({ plan }) => plan ?? []),
     unreadable: files.filter(({ source }) => source === '').flatMap(({ issues }) => issues),
   };
 }

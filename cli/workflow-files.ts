@@ -4,6 +4,7 @@ import { loadPlugins } from '../integrations/plugins/load.js';
 import { loadWorkflow } from '../language/document/load.js';
 import type { Config } from '../schemas/config.js';
 import type { Issue } from '../schemas/issue.js';
+import type { Plan } from '../schemas/plan.js';
 import { Refusal } from '../schemas/refusal.js';
 import { readTextFile, unreadable } from './text-file.js';
 
@@ -11,6 +12,7 @@ export interface WorkflowFile {
   path: string;
   source: string;
   issues: Issue[];
+  plan?: Plan;
 }
 
 /** Reads and checks each file once, in the order given. A folder stands for the workflow files under it. */
@@ -44,7 +46,7 @@ async function checkFile(path: string, { limits, scenarios }: Config, extraStepT
     return {
       path,
       source,
-      issues: loadWorkflow(source, { path, limits, extraStepTypes, scenarios: Object.keys(scenarios) }).issues,
+      ...loadWorkflow(source, { path, limits, extraStepTypes, scenarios: Object.keys(scenarios) }),
     };
   } catch (error) {
     return refusedFile(path, error);

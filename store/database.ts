@@ -1,6 +1,7 @@
 import { type Dialect, Kysely, Migrator } from 'kysely';
 import * as calls from './migrations/calls.js';
 import * as catalog from './migrations/catalog.js';
+import * as drafts from './migrations/drafts.js';
 import * as events from './migrations/events.js';
 import * as files from './migrations/files.js';
 import * as operations from './migrations/operations.js';
@@ -9,7 +10,14 @@ import * as runs from './migrations/runs.js';
 
 // Queries are written once for SQLite and PostgreSQL. Users' text is kept as JSON, which any database holds unchanged.
 export type Db = Kysely<
-  runs.Tables & resultCache.Tables & operations.Tables & events.Tables & calls.Tables & catalog.Tables & files.Tables
+  runs.Tables &
+    resultCache.Tables &
+    operations.Tables &
+    events.Tables &
+    calls.Tables &
+    catalog.Tables &
+    drafts.Tables &
+    files.Tables
 >;
 
 const MIGRATIONS = {
@@ -18,6 +26,7 @@ const MIGRATIONS = {
   '003-calls': calls,
   '004-catalog': catalog,
   '005-files': files,
+  '010-drafts': drafts,
   '015-result-cache': resultCache,
   '020-operations': operations,
 };

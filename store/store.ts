@@ -4,8 +4,10 @@ import { Catalog } from './catalog.js';
 import { Census } from './census.js';
 import { Changes } from './changes.js';
 import { ContentArtifacts } from './content-artifacts.js';
+import { Drafts } from './drafts.js';
 import { Events } from './events.js';
 import { Files } from './files.js';
+import { Inventory } from './inventory.js';
 import { Leases } from './leases.js';
 import { Lifecycle } from './lifecycle.js';
 import { RateLimits } from './rate-limits.js';
@@ -23,8 +25,10 @@ export interface Store {
   census: Census;
   changes: Changes;
   contentArtifacts: ContentArtifacts;
+  drafts: Drafts;
   events: Events;
   files: Files;
+  inventory: Inventory;
   leases: Leases;
   lifecycle: Lifecycle;
   rateLimits: RateLimits;
@@ -49,8 +53,10 @@ export async function openStore(options: StoreOptions): Promise<Store> {
     census: new Census(db),
     changes,
     contentArtifacts: new ContentArtifacts(db),
+    drafts: new Drafts(db),
     events: new Events(db, blobs, changes),
     files: new Files(db, blobs),
+    inventory: new Inventory(db),
     leases: new Leases(db),
     lifecycle: new Lifecycle(db, blobs, changes),
     rateLimits: new RateLimits(db),

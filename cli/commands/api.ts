@@ -17,12 +17,16 @@ export function addApi(program: Command): void {
       const { checkListenHost } = await import('../../api/access.js');
       checkListenHost(options.host, config.auth);
       const interrupted = interruption();
-      await withEngine(config, { temporal: 'external', worker: false }, async ({ services, temporalAddress }) => {
-        const { startGateway } = await import('../../api/gateway.js');
-        const gateway = await startGateway(services, options);
-        print(`The gateway is ready at ${gateway.url}, on Temporal at ${temporalAddress}.`);
-        await interrupted;
-        await gateway.close(options.grace * 1000);
-      });
+      await withEngine(
+        config,
+        { temporal: 'external', serves: true, worker: false },
+        async ({ services, temporalAddress }) => {
+          const { startGateway } = await import('../../api/gateway.js');
+          const gateway = await startGateway(services, options);
+          print(`The gateway is ready at ${gateway.url}, on Temporal at ${temporalAddress}.`);
+          await interrupted;
+          await gateway.close(options.grace * 1000);
+        },
+      );
     });
 }

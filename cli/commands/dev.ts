@@ -29,25 +29,29 @@ export function addDev(program: Command): void {
       }
 
       const interrupted = interruption();
-      await withEngine(config, { temporal: 'embedded', temporalPort, ui: true, worker }, async (engine) => {
-        const stopReloading = await loadFolder(engine.services, options.workflows);
-        const { startGateway } = await import('../../api/gateway.js');
-        const gateway = await startGateway(engine.services, { port });
-        const withdraw = await announceGateway(config.dataDir, gateway.url);
-        const places = [
-          ['  Gateway', gateway.url],
-          ['  Temporal UI', engine.temporalUiUrl ?? 'not started'],
-          ['  Temporal', engine.temporalAddress],
-          ['  Data', config.dataDir],
-        ];
-        print(
-          `Fermata is ready${worker ? '' : ', with no worker'}. Ctrl-C ends it; runs are kept.\n${formatTable(places)}`,
-        );
-        await interrupted;
-        await stopReloading?.();
-        await withdraw();
-        await gateway.close();
-      });
+      await withEngine(
+        config,
+        { temporal: 'embedded', serves: true, temporalPort, ui: true, worker },
+        async (engine) => {
+          const stopReloading = await loadFolder(engine.services, options.workflows);
+          const { startGateway } = await import('../../api/gateway.js');
+          const gateway = await startGateway(engine.services, { port });
+          const withdraw = await announceGateway(config.dataDir, gateway.url);
+          const places = [
+            ['  Gateway', gateway.url],
+            ['  Temporal UI', engine.temporalUiUrl ?? 'not started'],
+            ['  Temporal', engine.temporalAddress],
+            ['  Data', config.dataDir],
+          ];
+          print(
+            `Fermata is ready${worker ? '' : ', with no worker'}. Ctrl-C ends it; runs are kept.\n${formatTable(places)}`,
+          );
+          await interrupted;
+          await stopReloading?.();
+          await withdraw();
+          await gateway.close();
+        },
+      );
     });
 }
 

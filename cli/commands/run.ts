@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import type { ExecutionMode } from '../../schemas/admission.js';
 import type { Config } from '../../schemas/config.js';
 import { Refusal } from '../../schemas/refusal.js';
 import { addInputOptions, readInput, type InputOptions } from '../input.js';
 import { interruption } from '../interrupts.js';
-import { configOf, examples, optionsOf, repeated } from '../options.js';
+import { configOf, examples, modeOption, optionsOf, repeated } from '../options.js';
 import { withSession } from '../session.js';
 import { formatIssue } from '../terminal/issues.js';
 import { printStyled } from '../terminal/output.js';
@@ -16,6 +17,8 @@ export function addRun(program: Command): void {
     .argument('<file|name>', 'a workflow file, or a name in the catalog')
     .option('--with <path>', 'a file or folder of workflows that it calls (repeatable)', repeated)
     .option('--attach <path>', 'a file for the run to read (repeatable)', repeated)
+    .option('--confirm', 'show the calls that the files make to services, and confirm them for this run')
+    .addOption(modeOption())
     .option('--json', 'print the run view in place of the output')
     .addHelpText(
       'after',
@@ -27,10 +30,18 @@ export function addRun(program: Command): void {
       ),
     )
     .action(async (target: string) => {
-      const options = optionsOf<InputOptions & { with?: string[]; attach?: string[] }>(command);
+      const options = optionsOf<
+        InputOptions & { with?: string[]; attach?: string[]; confirm?: boolean; mode?: ExecutionMode }
+      >(command);
       const config = await configOf(options);
       const files = await filesOf(target, options.with ?? [], config);
       const definition = files ? { workflowYamls: files.map(({ source }) => source) } : { workflow: target };
+      const { confirmCalls } = await import('../confirm.js');
+      const admission = {
+        executionMode: options.mode,
+        explicitRequestConfirmations:
+          options.confirm && files ? confirmCalls([files.flatMap(({ plan }) => plan ?? [])], options.mode) : undefined,
+      };
       const input = await readInput(options, config.limits);
       const { readAttachments } = await import('../attachments.js');
       const uploads = await readAttachments(options.attach ?? [], config.limits);
@@ -38,9 +49,11 @@ export function addRun(program: Command): void {
       process.exitCode = await withSession(options, { worker: true, config }, async (session) => {
         // Before the start, or an early Ctrl-C would leave the run going.
         const interrupted = interruption();
-        const { runId } = await session.runs.start({ ...definition, input }, { uploads }).catch((error: unknown) => {
-          throw withFileNames(error, files);
-        });
+        const { runId } = await session.runs
+          .start({ ...definition, ...admission, input }, { uploads })
+          .catch((error: unknown) => {
+            throw withFileNames(error, files);
+          });
         return followRun(session, runId, { onInterrupt: 'stop', interrupted });
       });
     });

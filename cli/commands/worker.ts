@@ -18,7 +18,7 @@ export function addWorker(program: Command): void {
     const interrupted = interruption();
     await withEngine(
       config,
-      { temporal: 'external', worker: true, metrics, graceMs: grace * 1000 },
+      { temporal: 'external', serves: true, worker: true, metrics, graceMs: grace * 1000 },
       async ({ temporalAddress }) => {
         print(`The worker is ready, on Temporal at ${temporalAddress}.`);
         await interrupted;
