@@ -2,11 +2,10 @@ import { contentErrors } from '../client/start-checks.js';
 import { callService } from '../client/admission/call.js';
 import { prepareChild } from '../client/children.js';
 import { closeRun } from '../client/closing.js';
+import { cachedResult } from '../client/result-cache.js';
 import type { Services } from '../client/services.js';
 import { deliverNotice } from '../integrations/delivery.js';
-import { documentExtract } from '../integrations/files/document-extract.js';
 import { askModel } from '../integrations/models/ask.js';
-import { openToolbox } from '../integrations/toolbox.js';
 import { isProxyTool } from '../language/admission/call-sites.js';
 import { CallError, type CallName, type FinishRequest, type RecordRequest } from '../schemas/calls.js';
 import type { NewEvent } from '../schemas/events.js';
@@ -18,9 +17,8 @@ import { heartbeating } from './heartbeat.js';
 import { requestLease } from './lease.js';
 import { quickReads } from './quick-reads.js';
 
-export function createActivities(services: Services): { activities: object; close(): Promise<void> } {
-  const { config, store } = services;
-  const toolbox = openToolbox({ ...services, builtinTools: [{ list: () => [documentExtract(services)] }] });
+export function createActivities(services: Services): object {
+  const { config, store, toolbox } = services;
   const outside = <N extends CallName>(perform: Perform<N>) =>
     callActivity(services, guarded(services, 'outside', perform));
   const inside = <N extends CallName>(perform: Perform<N>) =>
@@ -47,9 +45,17 @@ export function createActivities(services: Services): { activities: object; clos
     prepareChild: inside<'prepareChild'>((request, context) => prepareChild(services, context, request)),
     compile: inside<'compile'>((request) =>
       Promise.resolve(
-        compile({ limits: config.limits, extraStepTypes: [...services.plugins.stepTypes.keys()] }, request),
+        compile(
+          {
+            limits: config.limits,
+            scenarios: Object.keys(config.scenarios),
+            extraStepTypes: [...services.plugins.stepTypes.keys()],
+          },
+          request,
+        ),
       ),
     ),
+    cachedResult: inside<'cachedResult'>(({ key }) => cachedResult(services, key)),
     checkSchema: inside<'checkSchema'>(async ({ schema, content }) => ({
       errors: await contentErrors(schema, content),
     })),
@@ -67,5 +73,5 @@ export function createActivities(services: Services): { activities: object; clos
     }),
     nextLeaseGeneration: heartbeating((leaseId: string) => store.leases.nextGeneration(leaseId)),
   };
-  return { activities: { ...calls, ...bookkeeping, quickRead }, close: () => toolbox.close() };
+  return { ...calls, ...bookkeeping, quickRead };
 }

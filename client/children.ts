@@ -1,11 +1,10 @@
 import { CallError, type CallOrigin, type RequestOf } from '../schemas/calls.js';
-import type { Plan } from '../schemas/plan.js';
 import { Refusal } from '../schemas/refusal.js';
 import type { RunIdentity, RunStart } from '../schemas/run.js';
 import { checkInput } from './start-checks.js';
 import { checkChildAdmission } from './admission/start.js';
 import { calledPlan } from './calls-between.js';
-import { requireWorkflow } from './definitions.js';
+import { type Bundle, requireWorkflow } from './definitions.js';
 import { checkStatus, viewerIn } from './entries.js';
 import { composeStart } from './run-start.js';
 import type { Services } from './services.js';
@@ -20,11 +19,21 @@ export async function prepareChild(
   if (await runs.find(runId)) return runs.startOf(runId);
   try {
     checkDepth(services, parent, workflow);
-    const plan = await findChild(services, parent, workflow);
+    const plans = await findChild(services, parent, workflow);
+    const [plan] = plans;
     checkChildAdmission(services.config, binding, plan, { scope: parent.scope, mode: parent.mode ?? 'interactive' });
     await checkInput(plan, input);
     const startedAtMs = Date.now();
-    const start = await composeStart(services, { runId, caller: parent, parent, plan, input, variables, startedAtMs });
+    const start = await composeStart(services, {
+      runId,
+      caller: parent,
+      parent,
+      plan,
+      plans,
+      input,
+      variables,
+      startedAtMs,
+    });
     if (fileIds)
       start.files = (await runs.startOf(parent.runId)).files?.filter(({ fileId }) => fileIds.includes(fileId));
     await runs.create({ documents: { start }, origin: { kind: 'child' }, parentStepId: step.stepId, startedAtMs });
@@ -42,11 +51,12 @@ function checkDepth({ config }: Services, { ancestors }: RunIdentity, workflow: 
   throw new Refusal('too_large', 'LIMIT_EXCEEDED', message);
 }
 
-async function findChild(services: Services, parent: RunIdentity, name: string): Promise<Plan> {
+/** The child, followed by the plans that the run has pinned. */
+async function findChild(services: Services, parent: RunIdentity, name: string): Promise<Bundle> {
   const bundle = (await services.store.runs.document(parent.ancestors[0] ?? parent.runId, 'bundle')) ?? [];
   const pinned = calledPlan(bundle, parent.source, name);
-  if (pinned) return pinned;
+  if (pinned) return [pinned, ...bundle];
   const [plan] = await requireWorkflow(services, viewerIn(parent, parent.source?.world), name, bundle);
   checkStatus(plan, false);
-  return plan;
+  return [plan, ...bundle];
 }

@@ -1,6 +1,5 @@
 import { BUILTIN_WORKFLOWS } from '../language/builtins.js';
 import { calledWorkflows } from '../language/document/calls.js';
-import { loadWorkflow } from '../language/document/load.js';
 import type { StartBody } from '../schemas/api.js';
 import type { Issue } from '../schemas/issue.js';
 import type { Plan } from '../schemas/plan.js';
@@ -10,6 +9,8 @@ import { didYouMean } from '../schemas/suggest.js';
 import type { Viewer } from '../store/catalog.js';
 import { blockersIn, invalidDefinition } from './admission/not-ready.js';
 import { calledPlan, callName, nameKey } from './calls-between.js';
+import { checkDefinition, withoutRepeats } from './check.js';
+import { type Document, loadDocument } from './document.js';
 import { bundleOf, requireRevision, viewerIn } from './entries.js';
 import { invalidWorkflow } from './invalid-workflow.js';
 import type { Services } from './services.js';
@@ -17,19 +18,19 @@ import type { Services } from './services.js';
 /** A workflow, followed by those that came with it. */
 export type Bundle = [Plan, ...Plan[]];
 
-export interface Document {
-  path: string;
-  yaml: string;
-}
+export { type Document, loadDocument };
 
 export async function requestedBundle(services: Services, caller: Caller, body: StartBody): Promise<Bundle> {
   const { workflow, workflowYaml, workflowYamls = [] } = body;
   if (workflow !== undefined) return requireWorkflow(services, caller, workflow);
-  if (workflowYaml !== undefined) return loadSent(services, caller, [{ path: 'workflowYaml', yaml: workflowYaml }]);
+  if (workflowYaml !== undefined)
+    return loadSent(services, caller, [{ path: 'workflowYaml', yaml: workflowYaml }], [], body);
   return loadSent(
     services,
     caller,
     workflowYamls.map((yaml, index) => ({ path: `workflowYamls[${index}]`, yaml })),
+    [],
+    body,
   );
 }
 
@@ -39,16 +40,25 @@ export async function loadSent(
   caller: Caller,
   documents: Document[],
   pinned: Plan[] = [],
+  { strictSchema }: { strictSchema?: boolean } = {},
 ): Promise<Bundle> {
-  const bundle: Bundle = [...loadBundle(services, documents), ...pinned];
-  const called = bundle.flatMap(calledWorkflows);
-  if (called.length === 0) return bundle;
-  const names = await knownNames(services, caller, bundle);
+  const loaded = documents.map((document) => ({ document, ...loadDocument(services, document) }));
+  const sent = [...loaded.flatMap(({ sketch }) => sketch ?? []), ...pinned];
+  const plans = await withCalledWorkflows(services, caller, sent, { skipMissing: true });
+  const issues = loaded.flatMap(({ issues }) => issues);
+  for (const { document, sketch: plan } of loaded) {
+    if (plan) issues.push(...(await checkDefinition(services, caller, { plan, plans, document, strictSchema })));
+  }
+
+  const called = sent.flatMap(calledWorkflows);
+  const names = called.length === 0 ? [] : await knownNames(services, caller, sent);
   const keys = new Set(names.map(nameKey));
   const found = called.filter((name) => keys.has(nameKey(name)));
   // Only now is it known which calls are wrong, and loading again gives their positions.
-  if (found.length < called.length) loadBundle(services, documents, [...names, ...found]);
-  return bundle;
+  for (const document of found.length < called.length ? documents : []) {
+    issues.push(...loadDocument(services, document, { knownWorkflows: [...names, ...found] }).issues);
+  }
+  return [...bundleFrom(loaded, issues), ...pinned];
 }
 
 async function knownNames({ store }: Services, viewer: Viewer, bundled: Plan[]): Promise<string[]> {
@@ -56,24 +66,19 @@ async function knownNames({ store }: Services, viewer: Viewer, bundled: Plan[]):
   return [...bundled.map(callName), ...entries.map(({ name }) => name), ...BUILTIN_WORKFLOWS.keys()];
 }
 
-export function loadDocument({ config, plugins }: Services, { path, yaml }: Document, knownWorkflows?: string[]) {
-  const extraStepTypes = [...plugins.stepTypes.keys()];
-  return loadWorkflow(yaml, { limits: config.limits, extraStepTypes, knownWorkflows, path });
-}
-
 /** Reports the errors of all the documents at once. */
-function loadBundle(services: Services, documents: Document[], knownWorkflows?: string[]): Bundle {
-  const plans = new Map<string, { plan: Plan; yaml: string; path: string }>();
-  const issues = documents.flatMap(({ path, yaml }): Issue[] => {
-    const { plan, issues } = loadDocument(services, { path, yaml }, knownWorkflows);
-    if (!plan) return issues.filter(({ severity }) => severity === 'error');
+function bundleFrom(loaded: { document: Document; plan?: Plan }[], issues: Issue[]): Bundle {
+  const errors = withoutRepeats(issues.filter(({ severity }) => severity === 'error'));
+  const plans = new Map<string, Document & { plan: Plan }>();
+  for (const { document, plan } of loaded) {
+    if (!plan) continue;
     const namesake = plans.get(nameKey(plan.name));
-    if (!namesake) plans.set(nameKey(plan.name), { plan, yaml, path });
-    return !namesake || namesake.yaml === yaml ? [] : [namesakeIssue(plan.name, namesake.path, path)];
-  });
+    if (!namesake) plans.set(nameKey(plan.name), { ...document, plan });
+    else if (namesake.yaml !== document.yaml) errors.push(namesakeIssue(plan.name, namesake.path, document.path));
+  }
   const [entry, ...others] = [...plans.values()].map(({ plan }) => plan);
-  if (entry && issues.length === 0) return [entry, ...others];
-  throw blockersIn(issues).length > 0 ? invalidDefinition(issues) : invalidWorkflow(issues);
+  if (entry && errors.length === 0) return [entry, ...others];
+  throw invalidWorkflow(errors);
 }
 
 export function namesakeIssue(name: string, firstPath: string, path: string): Issue {
@@ -93,7 +98,8 @@ async function findWorkflow(services: Services, viewer: Viewer, name: string): P
   const entry = await services.store.catalog.resolve(viewer, name);
   if (entry) return bundleOf(entry, await requireRevision(services, entry));
   const yaml = BUILTIN_WORKFLOWS.get(nameKey(name));
-  return yaml === undefined ? undefined : loadBundle(services, [{ path: name, yaml }]);
+  const plan = yaml === undefined ? undefined : loadDocument(services, { path: name, yaml }).plan;
+  return plan && [plan];
 }
 
 export async function requireWorkflow(

@@ -47,6 +47,8 @@ export async function forkRun(
   return startRun(services, caller, {
     ...naming,
     origin: { kind: 'fork' },
+    // The fork of a child is a root, and must not be freer than the child was.
+    toolPolicy: identity.ancestors.length > 0 || yaml === undefined ? identity.toolPolicy : undefined,
     mode: identity.mode,
     bundle,
     input: (isFromTheTop && input) || start.input,

@@ -7,6 +7,7 @@ import type { Caller } from '../schemas/run.js';
 import type { Definition } from '../store/catalog-entry.js';
 import type { Save } from '../store/catalog-save.js';
 import { cycleFrom, nameKey } from './calls-between.js';
+import { checkDefinition, withoutRepeats } from './check.js';
 import { type Bundle, type Document, loadDocument, namesakeIssue, withCalledWorkflows } from './definitions.js';
 import { bundleOf, viewerIn } from './entries.js';
 import type { Services } from './services.js';
@@ -40,15 +41,21 @@ export async function reviewSubmissions(services: Services, caller: Caller, revi
     ...BUILTIN_WORKFLOWS.keys(),
   ];
   const issues: Issue[] = [];
-  const candidates = documents.flatMap((submission) => loadCandidate(services, submission, known, issues) ?? []);
+  const sketches = documents.flatMap((submission) => loadCandidate(services, submission, known, issues) ?? []);
+  const candidates = sketches.filter(({ isValid }) => isValid);
   issues.push(...namesakes(candidates));
 
-  const bundles = candidates.map((candidate, index) => provisionalBundle(caller, world, candidate, index));
+  const bundles = sketches.map((candidate, index) => provisionalBundle(caller, world, candidate, index));
   const plans = await withCalledWorkflows(services, caller, bundles.flat(), { skipMissing: true });
-  for (const [index, { submission }] of candidates.entries()) {
-    for (const plan of bundles[index] ?? []) issues.push(...cycleIssues(plans, plan, submission.path));
+  const { strictSchema } = review;
+  for (const [index, { submission, documents }] of sketches.entries()) {
+    for (const [place, plan] of (bundles[index] ?? []).entries()) {
+      const found = await checkDefinition(services, caller, { plan, plans, document: documents[place], strictSchema });
+      const hasCycle = found.some(({ code }) => code === 'workflow_cycle');
+      issues.push(...found, ...(hasCycle ? [] : cycleIssues(plans, plan, submission.path)));
+    }
   }
-  return { candidates, issues };
+  return { candidates, issues: withoutRepeats(issues) };
 }
 
 /** Found even in a broken file, so that its callers are not blamed for it. */
@@ -60,14 +67,21 @@ function writtenName(services: Services, document: Document): string {
 function loadCandidate(services: Services, submission: Submission, known: string[], issues: Issue[]) {
   const { children = [] } = submission;
   const names = [...known, ...children.map((child) => writtenName(services, child))];
-  const [entry, ...rest] = [submission, ...children].map((document) => {
-    const loaded = loadDocument(services, document, names);
-    issues.push(...loaded.issues);
-    return loaded.plan && { yaml: document.yaml, plan: loaded.plan };
+  const read = [submission, ...children].map((document) => {
+    const { plan, sketch, issues: found } = loadDocument(services, document, { knownWorkflows: names });
+    issues.push(...found);
+    return sketch && { document, isValid: plan !== undefined, definition: { yaml: document.yaml, plan: sketch } };
   });
+  const [entry] = read;
   if (!entry) return undefined;
-  const definition = { ...entry, children: rest.filter((child) => child !== undefined) };
-  return { submission, name: submission.name ?? entry.plan.name, definition };
+  const parts = read.filter((part) => part !== undefined);
+  return {
+    submission,
+    name: submission.name ?? entry.definition.plan.name,
+    definition: { ...entry.definition, children: parts.slice(1).map(({ definition }) => definition) },
+    documents: parts.map(({ document }) => document),
+    isValid: entry.isValid,
+  };
 }
 
 function namesakes(candidates: Candidate[]): Issue[] {

@@ -1,7 +1,9 @@
 import type { Plan } from '../schemas/plan.js';
 import type { Caller, Content, RunIdentity, RunStart } from '../schemas/run.js';
+import { tightest, type ToolPolicy } from '../schemas/typed.js';
 import { temporalUrl } from './run-view.js';
 import type { Services } from './services.js';
+import { withTypedFacts } from './typed-start.js';
 
 interface Draft {
   runId: string;
@@ -10,6 +12,10 @@ interface Draft {
   /** Of a root run; a child has its parent's. */
   authority?: Pick<RunIdentity, 'mode' | 'bearerRef'>;
   plan: Plan;
+  /** All that it may call. */
+  plans: Plan[];
+  toolPolicy?: ToolPolicy;
+  skipsCache?: true;
   input: Content;
   variables?: Record<string, string>;
   startedAtMs: number;
@@ -29,6 +35,8 @@ export async function composeStart(services: Services, draft: Draft): Promise<Ru
     ancestors: parent ? [...parent.ancestors, parent.runId] : [],
     budgets: [...(parent?.budgets ?? []), ...(plan.budget ? [{ runId, maxTokens, maxCostUsd }] : [])],
     url: urlOf(services, runId),
+    toolPolicy: tightest(draft.toolPolicy, parent?.toolPolicy, plan.toolPolicy),
+    skipsCache: draft.skipsCache ?? parent?.skipsCache,
     mode,
     bearerRef,
   };
@@ -39,7 +47,8 @@ export async function composeStart(services: Services, draft: Draft): Promise<Ru
     'run.started_at': new Date(startedAtMs).toISOString(),
     ...(plan.reads.some((name) => name.startsWith('last_run.')) && (await lastRunVariables(services, run, plan))),
   };
-  return { run, plan, input, variables, limits: services.config.limits, searchable: services.searchable };
+  const start = { run, plan, input, variables, limits: services.config.limits, searchable: services.searchable };
+  return withTypedFacts(services, start, draft.plans);
 }
 
 function urlOf(services: Services, runId: string): string | undefined {

@@ -4,11 +4,13 @@ import { Client, type ConnectionLike } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
 import { readCredential } from '../integrations/credentials.js';
 import { loadPlugins } from '../integrations/plugins/load.js';
+import { openToolbox, type Toolbox } from '../integrations/toolbox.js';
 import type { Config } from '../schemas/config.js';
 import { messageOf, Refusal } from '../schemas/refusal.js';
 import { isPostgresUrl, isS3Url } from '../store/back-ends.js';
 import { openStore, type Store } from '../store/store.js';
 import { payloadEncryption } from './payload-encryption.js';
+import { builtinTools } from './builtin-tools.js';
 import { payloadStorage } from './payload-storage.js';
 
 const READY_TIMEOUT_MS = 2000;
@@ -25,6 +27,8 @@ export interface Services {
   temporal: Client;
   dataConverter: DataConverter;
   plugins: Awaited<ReturnType<typeof loadPlugins>>;
+  /** Shared by runs and static checks, so that a process starts each MCP server once. */
+  toolbox: Toolbox;
   /** Whether the namespace has the search attributes. */
   searchable: boolean;
   temporalUiUrl?: string;
@@ -53,12 +57,25 @@ export async function openServices(config: Config, access: TemporalAccess): Prom
   const payloadCodecs = encrypts ? [payloadEncryption(await store.readKey(), { readOnly: encrypts !== true })] : [];
   const dataConverter = { externalStorage: payloadStorage(store.blobs), payloadCodecs };
   const temporal = new Client({ connection, namespace, dataConverter });
-  return { config, store, temporal, dataConverter, plugins, searchable, temporalUiUrl, eagerStart };
+  const toolbox = openToolbox({ config, store, plugins, builtinTools: builtinTools(() => services) });
+  const services: Services = {
+    config,
+    store,
+    temporal,
+    dataConverter,
+    plugins,
+    toolbox,
+    searchable,
+    temporalUiUrl,
+    eagerStart,
+  };
+  return services;
 }
 
 /** The connection stays open: it belongs to whoever made it. */
-export function closeServices({ store }: Services): Promise<void> {
-  return store.close();
+export async function closeServices({ store, toolbox }: Services): Promise<void> {
+  await toolbox.close();
+  await store.close();
 }
 
 export async function isReady({ store, temporal }: Services): Promise<boolean> {

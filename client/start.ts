@@ -1,13 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import type { Confirmation, ExecutionMode } from '../schemas/admission.js';
+import { isAllTyped } from '../language/typed/refs.js';
 import type { StartBody } from '../schemas/api.js';
 import type { FileInput, FileRef } from '../schemas/files.js';
 import type { Caller, Content, RunStart } from '../schemas/run.js';
+import type { ToolPolicy } from '../schemas/typed.js';
 import type { RunDocuments } from '../store/run-documents.js';
 import type { RunFacts, RunOrigin, RunRecord } from '../store/run-record.js';
 import { keepBearer } from './admission/bearer.js';
 import { admitSent, checkAdmission } from './admission/start.js';
 import { permittedSites, type UnattendedOrder } from './admission/unattended.js';
+import { requireSound } from './check.js';
 import { fileDigests, receiveFiles } from './files/receive.js';
 import type { StartOptions } from './run-operations.js';
 import { checkInput, checkPrices, checkSize, contentOf } from './start-checks.js';
@@ -31,8 +34,13 @@ export interface RunOrder {
   /** Starting the same id again gives the run that has it. */
   runId?: string;
   request?: KeyedRequest;
-  /** Lets drafts run. */
+  /** Lets drafts run, skips the cache, and has the ended run's view list what its steps gave. */
   debug?: boolean;
+  /** `false` runs a pure workflow even if its result is cached. */
+  cache?: boolean;
+  strictSchema?: boolean;
+  /** The caller's, which the workflow's own can only tighten. */
+  toolPolicy?: ToolPolicy;
   variables?: Record<string, string>;
   overrides?: Pick<RunStart, 'modelOverride' | 'maxToolRoundsOverride'>;
   fork?: { lineage: NonNullable<RunFacts['fork']>; from: RunDocuments['fork']; files?: FileRef[] };
@@ -47,12 +55,15 @@ export function startFromBody(
   const files = [...(body.files ?? []), ...uploads];
   return startOnce(services, caller, { key, body: { ...body, files: fileDigests(files) } }, async (request) => {
     const bundle = await requestedBundle(services, caller, body);
-    const { input, variables } = body;
+    const { input, variables, debug, cache, strictSchema } = body;
     return startRun(services, caller, {
       bundle,
       input: contentOf(input),
       files,
       variables,
+      debug,
+      cache,
+      strictSchema,
       origin: { kind: 'api' },
       mode: body.executionMode,
       confirmations: body.explicitRequestConfirmations,
@@ -63,7 +74,7 @@ export function startFromBody(
 
 /** Starts a root run of a definition that is already loaded. */
 export async function startRun(services: Services, caller: Caller, order: RunOrder): Promise<RunRecord> {
-  const { input, origin, request, variables, overrides, fork, runId = `wf_${randomBytes(16).toString('hex')}` } = order;
+  const { origin, request, variables, overrides, fork, runId = `wf_${randomBytes(16).toString('hex')}` } = order;
   const { mode = 'interactive', confirmations, unattended } = order;
   const admitted = await admitSent(services.config, caller, order.bundle, { runId, mode, confirmations });
   const [plan] = admitted;
@@ -74,13 +85,17 @@ export async function startRun(services: Services, caller: Caller, order: RunOrd
   if (!fork) for (const each of bundle) checkStatus(each, order.debug);
   checkAdmission(services.config, bundle, { scope: caller.scope, mode });
   const unattendedSites = unattended && permittedSites(caller, unattended, plan);
+  await requireSound(services, caller, bundle, order.strictSchema);
   checkPrices(services.config, plan, bundle, overrides?.modelOverride);
 
   const files = fork?.files ?? (await receiveFiles(services, { scope: caller.scope, runId }, order.files));
   const authority = { mode, bearerRef: await keepBearer(services, caller, runId) };
   const startedAtMs = Date.now();
+  const skipsCache = order.debug || order.cache === false || fork ? (true as const) : undefined;
+  const typed = { plans: bundle, toolPolicy: order.toolPolicy, skipsCache };
   const start = {
-    ...(await composeStart(services, { runId, caller, authority, plan, input, variables, startedAtMs })),
+    ...(await composeStart(services, { runId, caller, authority, plan, input, variables, startedAtMs, ...typed })),
+    ...(order.debug && { debug: true as const }),
     ...overrides,
     unattendedSites,
     ...(files.length > 0 && { files }),

@@ -45,7 +45,7 @@ export async function startWorker(
     namespace,
     taskQueue: TASK_QUEUE,
     workflowBundle: { codePath: fileURLToPath(BUNDLE) },
-    activities: activities.activities,
+    activities,
     dataConverter: services.dataConverter,
     ...WORKER_TUNING,
     shutdownGraceTime: graceMs,
@@ -70,7 +70,6 @@ export async function startWorker(
         stopSweeping(),
         running.catch((err: unknown) => log.warn({ err }, 'The worker did not stop cleanly')),
       ]);
-      await activities.close();
     },
   };
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { ExecutionMode } from '../../schemas/admission.js';
+import type { StartBody } from '../../schemas/api.js';
 import type { Config } from '../../schemas/config.js';
 import { Refusal } from '../../schemas/refusal.js';
 import { addInputOptions, readInput, type InputOptions } from '../input.js';
@@ -19,6 +20,9 @@ export function addRun(program: Command): void {
     .option('--attach <path>', 'a file for the run to read (repeatable)', repeated)
     .option('--confirm', 'show the calls that the files make to services, and confirm them for this run')
     .addOption(modeOption())
+    .option('--debug', 'with --json, list what each step gave; skips the cache, and lets a draft run')
+    .option('--no-cache', 'run a pure workflow even if its result is cached')
+    .option('--strict-schema', 'refuse a typed tool argument whose type is not known')
     .option('--json', 'print the run view in place of the output')
     .addHelpText(
       'after',
@@ -45,6 +49,7 @@ export function addRun(program: Command): void {
       const input = await readInput(options, config.limits);
       const { readAttachments } = await import('../attachments.js');
       const uploads = await readAttachments(options.attach ?? [], config.limits);
+      const { debug, cache, strictSchema } = options;
       const { followRun } = await import('../follow.js');
       process.exitCode = await withSession(options, { worker: true, config }, async (session) => {
         // Before the start, or an early Ctrl-C would leave the run going.
