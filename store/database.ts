@@ -7,6 +7,7 @@ import * as files from './migrations/files.js';
 import * as operations from './migrations/operations.js';
 import * as resultCache from './migrations/result-cache.js';
 import * as runs from './migrations/runs.js';
+import * as triggers from './migrations/triggers.js';
 
 // Queries are written once for SQLite and PostgreSQL. Users' text is kept as JSON, which any database holds unchanged.
 export type Db = Kysely<
@@ -17,7 +18,8 @@ export type Db = Kysely<
     calls.Tables &
     catalog.Tables &
     drafts.Tables &
-    files.Tables
+    files.Tables &
+    triggers.Tables
 >;
 
 const MIGRATIONS = {
@@ -27,6 +29,7 @@ const MIGRATIONS = {
   '004-catalog': catalog,
   '005-files': files,
   '010-drafts': drafts,
+  '010-triggers': triggers,
   '015-result-cache': resultCache,
   '020-operations': operations,
 };

@@ -18,6 +18,7 @@ import { Secrets } from './secrets.js';
 import { Spending } from './spending.js';
 import { Turns } from './turns.js';
 import { Waits } from './waits.js';
+import { Webhooks } from './webhooks.js';
 
 export interface Store {
   blobs: Blobs;
@@ -35,10 +36,12 @@ export interface Store {
   retention: Retention;
   resultCache: ResultCache;
   runs: Runs;
+  schedules: Schedules;
   secrets: Secrets;
   spending: Spending;
   turns: Turns;
   waits: Waits;
+  webhooks: Webhooks;
   /** The configured `secret_key`, or the generated one. */
   readKey(): Promise<string>;
   close(): Promise<void>;
@@ -63,10 +66,12 @@ export async function openStore(options: StoreOptions): Promise<Store> {
     retention: new Retention(db, blobs),
     resultCache: new ResultCache(db),
     runs: new Runs(db, blobs),
+    schedules: new Schedules(db),
     secrets: new Secrets(db, readKey),
     spending: new Spending(db, changes),
     turns: new Turns(db, blobs),
     waits: new Waits(db, blobs),
+    webhooks: new Webhooks(db),
     readKey,
     close,
   };
