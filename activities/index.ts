@@ -3,13 +3,16 @@ import { callService } from '../client/admission/call.js';
 import { prepareChild } from '../client/children.js';
 import { closeRun } from '../client/closing.js';
 import { cachedResult } from '../client/result-cache.js';
+import { onTemporalFire } from '../client/schedules/fire.js';
+import { scheduleFromRun } from '../client/schedules/from-run.js';
 import type { Services } from '../client/services.js';
 import { deliverNotice } from '../integrations/delivery.js';
 import { askModel } from '../integrations/models/ask.js';
 import { isProxyTool } from '../language/admission/call-sites.js';
-import { CallError, type CallName, type FinishRequest, type RecordRequest } from '../schemas/calls.js';
+import { type CallName, type FinishRequest, type RecordRequest } from '../schemas/calls.js';
 import type { NewEvent } from '../schemas/events.js';
 import { unpack } from '../schemas/packed.js';
+import type { FireRequest } from '../schemas/schedules.js';
 import { callActivity, guarded, type Perform } from './call.js';
 import { onOwnThread } from './computation.js';
 import { compile } from './generated.js';
@@ -39,9 +42,7 @@ export function createActivities(services: Services): object {
       return null;
     }),
     lease: inside<'lease'>((request, { run }) => requestLease(services, run, request)),
-    schedule: inside<'schedule'>(() => {
-      throw new CallError({ code: 'NOT_SUPPORTED', message: 'this version of Fermata has no schedules', final: true });
-    }),
+    schedule: inside<'schedule'>((request, context) => scheduleFromRun(services, request, context)),
     prepareChild: inside<'prepareChild'>((request, context) => prepareChild(services, context, request)),
     compile: inside<'compile'>((request) =>
       Promise.resolve(
@@ -71,6 +72,8 @@ export function createActivities(services: Services): object {
       await closeRun(services, request.runId, request.outcome, request.final);
       return config.encrypt_payloads === true ? 'encrypted' : undefined;
     }),
+    fireSchedule: heartbeating((request: FireRequest) => onTemporalFire(services, request)),
+    isRunOpen: heartbeating(async (runId: string) => (await store.runs.find(runId))?.status === 'running'),
     nextLeaseGeneration: heartbeating((leaseId: string) => store.leases.nextGeneration(leaseId)),
   };
   return { ...calls, ...bookkeeping, quickRead };
