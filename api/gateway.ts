@@ -3,7 +3,9 @@ import { createServer } from 'node:http';
 import { isIPv6, type AddressInfo } from 'node:net';
 import { checkApiKeys } from '../client/api-keys.js';
 import { metricsOf } from '../client/metrics.js';
+import { syncSchedules } from '../client/schedules/configured.js';
 import type { Services } from '../client/services.js';
+import { prepareWebhooks } from '../client/webhooks/configured.js';
 import { messageOf, Refusal } from '../schemas/refusal.js';
 import { checkListenHost } from './access.js';
 import { createApp } from './app.js';
@@ -22,6 +24,8 @@ export async function startGateway(
 ): Promise<Gateway> {
   checkListenHost(host, services.config.auth);
   await checkApiKeys(services.config);
+  await prepareWebhooks(services);
+  await syncSchedules(services);
   const server = createServer(createApp(services));
   const drain = draining(server);
   metricsOf(services.store);

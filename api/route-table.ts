@@ -12,6 +12,8 @@ import { resultCacheRoutes } from './routes/result-cache.js';
 import { metricsRoutes } from './routes/metrics.js';
 import { runControlRoutes } from './routes/run-control.js';
 import { runRoutes } from './routes/runs.js';
+import { scheduleRoutes } from './routes/schedules.js';
+import { webhookRoutes } from './routes/webhooks.js';
 
 export const ROUTES: readonly Route[] = [
   healthRoutes,
@@ -21,6 +23,8 @@ export const ROUTES: readonly Route[] = [
   runControlRoutes,
   resultCacheRoutes,
   catalogRoutes,
+  scheduleRoutes,
+  webhookRoutes,
   bindingRoutes,
   fileRoutes,
   contentArtifactRoutes,
