@@ -5,13 +5,14 @@ import { addApi } from './commands/api.js';
 import { addDev } from './commands/dev.js';
 import { addRun } from './commands/run.js';
 import { addRuns } from './commands/runs.js';
+import { addSchedules } from './commands/schedules.js';
 import { addTemporal } from './commands/temporal.js';
 import { addValidate } from './commands/validate.js';
 import { addWorker } from './commands/worker.js';
 import { addWorkflows } from './commands/workflows.js';
 import { addCommonOptions, examples } from './options.js';
 
-const COMMANDS = [addRun, addValidate, addDev, addRuns, addWorkflows, addWorker, addApi, addTemporal];
+const COMMANDS = [addRun, addValidate, addDev, addRuns, addWorkflows, addSchedules, addWorker, addApi, addTemporal];
 
 export function createProgram(): Command {
   const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };

@@ -1,5 +1,6 @@
 import type { CatalogOperations } from '../client/catalog-operations.js';
 import type { RunOperations } from '../client/run-operations.js';
+import type { ScheduleOperations } from '../client/schedules/operations.js';
 import type { Config } from '../schemas/config.js';
 import { LOCAL_CALLER } from '../schemas/run.js';
 import { withEngine } from './engine.js';
@@ -8,6 +9,7 @@ import { configOf, type CommonOptions } from './options.js';
 export interface Session {
   runs: RunOperations;
   catalog: CatalogOperations;
+  schedules: ScheduleOperations;
   options: CommonOptions;
   /** The engine lives in this process, so runs may pause when the command ends. */
   ownsEngine: boolean;
@@ -22,8 +24,15 @@ export async function withSession<Result>(
   const through = async (url: string) => {
     const { remoteRuns } = await import('../client/remote.js');
     const { remoteCatalog } = await import('../client/remote-catalog.js');
+    const { remoteSchedules } = await import('../client/schedules/remote.js');
     const remote = { url, apiKey: process.env.FERMATA_API_KEY };
-    return use({ runs: remoteRuns(remote), catalog: remoteCatalog(remote), options, ownsEngine: false });
+    return use({
+      runs: remoteRuns(remote),
+      catalog: remoteCatalog(remote),
+      schedules: remoteSchedules(remote),
+      options,
+      ownsEngine: false,
+    });
   };
   if (options.server !== undefined) return through(options.server);
 
@@ -36,7 +45,9 @@ export async function withSession<Result>(
   return withEngine(config, { temporal, worker: needs.worker }, async ({ services }) => {
     const { runOperations } = await import('../client/runs.js');
     const { catalogOperations } = await import('../client/catalog.js');
+    const { scheduleOperations } = await import('../client/schedules/local.js');
+    const schedules = scheduleOperations(services, LOCAL_CALLER);
     const catalog = catalogOperations(services, LOCAL_CALLER);
-    return use({ runs: runOperations(services, LOCAL_CALLER), catalog, options, ownsEngine: true });
+    return use({ runs: runOperations(services, LOCAL_CALLER), catalog, schedules, options, ownsEngine: true });
   });
 }

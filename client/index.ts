@@ -17,3 +17,5 @@ export { createClient } from './remote-gateway.js';
 export type { RemoteOptions } from './remote-request.js';
 export { remoteRuns } from './remote.js';
 export type * from './run-operations.js';
+export type { ScheduleOperations } from './schedules/operations.js';
+export { remoteSchedules } from './schedules/remote.js';

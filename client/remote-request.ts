@@ -14,6 +14,8 @@ export interface RemoteRequest {
   method?: 'GET' | 'POST' | 'PUT' | 'DELETE';
   /** Segments, not yet escaped. */
   path: string[];
+  /** As in `/schedules/daily:enable`. */
+  verb?: string;
   query?: Record<string, string | number | boolean | undefined>;
   headers?: Record<string, string>;
   body?: unknown;
@@ -66,7 +68,7 @@ export function unreachable({ url }: RemoteOptions, cause: unknown): Refusal {
   return new Refusal('unavailable', 'GATEWAY_UNREACHABLE', message, { cause });
 }
 
-function addressOf(remote: RemoteOptions, { path, query = {} }: RemoteRequest): URL {
+function addressOf(remote: RemoteOptions, { path, verb, query = {} }: RemoteRequest): URL {
   const url = URL.parse(remote.url);
   if (!url || !['http:', 'https:'].includes(url.protocol))
     throw new Refusal('invalid', 'INVALID_URL', `\`${remote.url}\` is not an address like http://127.0.0.1:8080.`);
@@ -74,6 +76,7 @@ function addressOf(remote: RemoteOptions, { path, query = {} }: RemoteRequest): 
   const folded = path.find((segment) => ['', '.', '..'].includes(segment));
   if (folded !== undefined) throw new Refusal('invalid', 'INVALID_URL', `\`${folded}\` cannot be sent as an id.`);
   url.pathname = [url.pathname.replace(/\/$/, ''), ...path.map(encodeURIComponent)].join('/');
+  if (verb) url.pathname += `:${verb}`;
   for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, String(value));
   return url;
 }
