@@ -20,13 +20,14 @@ export function quickReads({ connectors }: Config, makeCall: MakeCall<'connector
 
   async function quickRead(envelope: CallEnvelope<'connector'>): Promise<QuickRead> {
     const name = envelope.request.connector.trim().toLowerCase();
-    if ((slowUntilMs.get(name) ?? Infinity) > Date.now()) return {};
+    const fromMs = Date.now();
+    if ((slowUntilMs.get(name) ?? Infinity) > fromMs) return {};
     const aborter = new AbortController();
     const result = makeCall(envelope, aborter.signal);
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise<undefined>((resolve) => (timer = setTimeout(resolve, QUICK_MS, undefined)));
     const quick = await Promise.race([result, late]).finally(() => clearTimeout(timer));
-    if (quick) return { result: quick };
+    if (quick) return { result: quick, fromMs, toMs: Date.now() };
 
     slowUntilMs.set(name, Date.now() + SLOW_FOR_MS);
     const ticket = randomUUID();

@@ -61,7 +61,8 @@ async function measure({ ask }, api, kind, runs) {
   const loaded = await ask({ kind, runs, inFlight: IN_FLIGHT });
   const lone = await ask({ kind, runs: LONE_RUNS, inFlight: 1 });
   const [made, due] = [api.calls - callsBefore, kind === 'pure' ? 0 : CALLS * (runs + LONE_RUNS)];
-  if (made !== due) throw new Error(`Runs of ${kind} made ${made} calls, not ${due}`);
+  // A read may be repeated.
+  if (kind === 'gets' ? made < due : made !== due) throw new Error(`Runs of ${kind} made ${made} calls, not ${due}`);
   return { ...loaded, loneLatencyMs: lone.latencyMs };
 }
 

@@ -213,8 +213,8 @@ export interface CallEnvelope<N extends CallName> extends CallOrigin {
   ticket?: string;
 }
 
-/** A read tried as a local activity has its result, or is left to an ordinary one. */
-export type QuickRead = { result: CallResult<StepReply> } | { ticket?: string };
+/** A read tried as a local activity has its result, timed by the worker's clock, or is left to an ordinary one. */
+export type QuickRead = { result: CallResult<StepReply>; fromMs: number; toMs: number } | { ticket?: string };
 
 export interface RecordRequest {
   runId: string;

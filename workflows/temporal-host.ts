@@ -28,7 +28,7 @@ const WORK_PER_TASK = 5_000;
 const WORK_PER_EXECUTION = 20_000;
 // Quick reads keep a workflow task open, and with it the run's signals and events.
 const READS_PER_TASK = 50;
-const READING_MS_PER_TASK = 1000;
+const READING_MS_PER_TASK = 1500;
 const LARGEST_HISTORY_BYTES = 8 * 1024 * 1024;
 
 /** The kernel's host inside one execution of a Temporal workflow. */
@@ -40,7 +40,8 @@ export class TemporalHost implements Host {
   private work = 0;
   private workAtLastYield = 0;
   /** The quick reads since the last ordinary activity. */
-  private reads = { count: 0, ms: 0, isUnderWay: false };
+  private reads: { fromMs: number; toMs: number }[] = [];
+  private isReading = false;
 
   constructor(
     private readonly state: RunState,
@@ -79,19 +80,18 @@ export class TemporalHost implements Host {
     options: HostCallOptions,
   ): Promise<CallResult<ReplyOf<N>>> {
     if (!options.isRead || !(await this.mayReadQuickly())) return this.callActivity(name, envelope, options);
-    const { reads } = this;
-    const startedAtMs = this.now();
-    reads.isUnderWay = true;
+    this.isReading = true;
     const read = await this.track(quickRead(envelope));
-    Object.assign(reads, { count: reads.count + 1, ms: reads.ms + this.now() - startedAtMs, isUnderWay: false });
-    if ('result' in read) return read.result as CallResult<ReplyOf<N>>;
-    return this.callActivity(name, { ...envelope, ticket: read.ticket }, options);
+    this.isReading = false;
+    if (!('result' in read)) return this.callActivity(name, { ...envelope, ticket: read.ticket }, options);
+    this.reads.push({ fromMs: read.fromMs, toMs: read.toMs });
+    return read.result as CallResult<ReplyOf<N>>;
   }
 
   /** Only a lone read, since the run's other commands would have to wait for it. */
   private async mayReadQuickly(): Promise<boolean> {
-    const { reads } = this;
-    if (!this.isIdle || reads.count >= READS_PER_TASK || reads.ms >= READING_MS_PER_TASK) return false;
+    const readingMs = (this.reads.at(-1)?.toMs ?? 0) - (this.reads[0]?.fromMs ?? 0);
+    if (!this.isIdle || this.reads.length >= READS_PER_TASK || readingMs >= READING_MS_PER_TASK) return false;
     // Lets the other steps come to rest, to see whether any of them calls too.
     await this.track(this.waiters.until(() => true));
     return this.isIdle;
@@ -102,7 +102,7 @@ export class TemporalHost implements Host {
     envelope: CallEnvelope<N>,
     options: HostCallOptions,
   ): Promise<CallResult<ReplyOf<N>>> {
-    Object.assign(this.reads, { count: 0, ms: 0 });
+    this.reads = [];
     const events = this.state.outbox.splice(0);
     const scope = new CancellationScope();
     let hasEnded = false;
@@ -144,7 +144,7 @@ export class TemporalHost implements Host {
 
   /** Events that no call has taken along, or a long computation, need an activity of their own. */
   get shouldRecord(): boolean {
-    return !this.recording && !this.reads.isUnderWay && (this.state.outbox.length > 0 || this.owesYield);
+    return !this.recording && !this.isReading && (this.state.outbox.length > 0 || this.owesYield);
   }
 
   async record(): Promise<void> {
