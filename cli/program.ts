@@ -3,16 +3,32 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addApi } from './commands/api.js';
 import { addDev } from './commands/dev.js';
+import { addGraph } from './commands/graph.js';
+import { addInit } from './commands/init.js';
 import { addRun } from './commands/run.js';
 import { addRuns } from './commands/runs.js';
 import { addSchedules } from './commands/schedules.js';
 import { addTemporal } from './commands/temporal.js';
+import { addTest } from './commands/test.js';
 import { addValidate } from './commands/validate.js';
 import { addWorker } from './commands/worker.js';
 import { addWorkflows } from './commands/workflows.js';
 import { addCommonOptions, examples } from './options.js';
 
-const COMMANDS = [addRun, addValidate, addDev, addRuns, addWorkflows, addSchedules, addWorker, addApi, addTemporal];
+const COMMANDS = [
+  addInit,
+  addRun,
+  addValidate,
+  addTest,
+  addGraph,
+  addDev,
+  addRuns,
+  addWorkflows,
+  addSchedules,
+  addWorker,
+  addApi,
+  addTemporal,
+];
 
 export function createProgram(): Command {
   const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };

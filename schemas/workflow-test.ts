@@ -77,7 +77,8 @@ export type Expectation = z.infer<typeof expectationSchema>;
 export const testCaseSchema = z.strictObject({
   name: text.describe('What the case shows.'),
   input: key(z.unknown(), "The run's input: text, or any JSON."),
-  variables: key(z.record(z.string(), textOrJson), 'Variables set before the first step, such as `last_run.output`.'),
+  last_run: key(z.unknown(), "The output of the workflow's previous run; by default there was none."),
+  variables: key(z.record(z.string(), textOrJson), 'Variables set before the first step.'),
   now: key(
     z.iso.datetime({ offset: true, error: 'must be a time such as 2026-01-01T09:00:00Z' }),
     'When the run starts.',

@@ -54,6 +54,16 @@ async function bundle(sources) {
   }
 }
 
+async function writeEditorSchemas() {
+  try {
+    const { editorSchemas } = await import('../dist/schemas/editor.js');
+    for (const [name, schema] of Object.entries(editorSchemas()))
+      write(`dist/schemas/${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`);
+  } catch (error) {
+    fail('the JSON Schemas', error);
+  }
+}
+
 async function build() {
   const last = lastBuild();
   const { tools, sources } = buildInputs();
@@ -61,6 +71,8 @@ async function build() {
 
   for (const source of Object.keys(last.sources)) if (!(source in sources)) removeOutputs(source);
   const compiled = compile(sources, reusable);
+  const hasChanged = (source) => source.startsWith('schemas') && reusable[source] !== compiled[source];
+  if (Object.keys(sources).some(hasChanged)) await writeEditorSchemas();
   const bundleIsFresh =
     existsSync(inRoot(BUNDLE)) && last.bundled?.every((source) => reusable[source] === compiled[source]);
   const bundled = bundleIsFresh ? last.bundled : await bundle(sources);

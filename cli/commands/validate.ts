@@ -2,9 +2,7 @@ import type { Command } from 'commander';
 import { EXIT } from '../exit-codes.js';
 import { configOf, examples, optionsOf } from '../options.js';
 import { formatIssue } from '../terminal/issues.js';
-import { print, printJson, printStyled } from '../terminal/output.js';
-
-const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+import { counted, print, printJson, printStyled } from '../terminal/output.js';
 
 export function addValidate(program: Command): void {
   const command = program.command('validate').description('check workflow files, without a server');

@@ -1,9 +1,13 @@
 import picocolors from 'picocolors';
 
+const colorsFor = ({ isTTY }: NodeJS.WriteStream) =>
+  picocolors.createColors(Boolean(isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
+
 /** Colours for stderr, where everything meant for a person goes. */
-export const colors = picocolors.createColors(
-  Boolean(process.stderr.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb',
-);
+export const colors = colorsFor(process.stderr);
+export const stdoutColors = colorsFor(process.stdout);
+
+export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 export const hasTerminal = () => Boolean(process.stdin.isTTY && process.stderr.isTTY);
 
@@ -31,6 +35,11 @@ export const printError = (text: string) => printStyled(printable(text));
 /** For text whose untrusted parts have been made printable. */
 export function printStyled(text: string): void {
   process.stderr.write(`${text}\n`);
+}
+
+/** Likewise, where such text is the command's result. */
+export function printReport(text: string): void {
+  process.stdout.write(`${text}\n`);
 }
 
 export async function flush(): Promise<void> {

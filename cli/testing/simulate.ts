@@ -1,9 +1,9 @@
-import { checkInput, contentOf } from '../../client/start-checks.js';
+import { checkInput } from '../../client/start-checks.js';
 import { virtualStart } from '../../kernel/virtual/start.js';
 import type { Surroundings } from '../../kernel/virtual/surroundings.js';
 import { VirtualWorld, type VirtualEnding } from '../../kernel/virtual/world.js';
 import { DEFAULT_LIMITS } from '../../schemas/limits.js';
-import type { RunArguments, RunStart } from '../../schemas/run.js';
+import type { Content, RunArguments, RunStart } from '../../schemas/run.js';
 import type { TestCase } from '../../schemas/workflow-test.js';
 import { MockedCalls, type MadeCall } from './mocked-calls.js';
 import { CaseError, Script, type StepAddress } from './script.js';
@@ -11,6 +11,11 @@ import { surroundingsOf, type Subject } from './surroundings.js';
 
 const RUN_ID = 'test-run';
 const DEFAULT_START = '2026-01-01T00:00:00Z';
+
+export type Scenario = Pick<TestCase, 'variables' | 'now' | 'mocks' | 'answers'> & {
+  input?: Content;
+  lastOutput?: Content;
+};
 
 /** One case's run, with what it has done so far. */
 export class Simulation {
@@ -22,7 +27,7 @@ export class Simulation {
 
   constructor(
     subject: Subject,
-    { input, variables, now = DEFAULT_START, mocks, answers }: Omit<TestCase, 'name'>,
+    { input = { text: '' }, lastOutput, variables, now = DEFAULT_START, mocks, answers }: Scenario,
     { onEvent, givesUp }: Pick<Surroundings, 'onEvent' | 'givesUp'> = {},
   ) {
     const mocked = new MockedCalls(mocks);
@@ -42,7 +47,7 @@ export class Simulation {
     this.world = new VirtualWorld(surroundings, startedAtMs);
     const { plan, loading } = subject;
     const limits = loading.limits ?? DEFAULT_LIMITS;
-    this.start = virtualStart({ runId: RUN_ID, plan, input: contentOf(input), variables, limits, startedAtMs });
+    this.start = virtualStart({ runId: RUN_ID, plan, input, lastOutput, variables, limits, startedAtMs });
   }
 
   /** Throws a `Refusal` for an input that a real start would refuse. */

@@ -1,6 +1,7 @@
 import type { Limits } from '../../schemas/limits.js';
 import type { Plan } from '../../schemas/plan.js';
 import { LOCAL_CALLER, type Content, type RunIdentity, type RunStart } from '../../schemas/run.js';
+import { DAY_MS } from '../../schemas/steps/step-schema.js';
 
 interface Draft {
   runId: string;
@@ -10,10 +11,13 @@ interface Draft {
   startedAtMs: number;
   variables?: Record<string, string>;
   parent?: RunIdentity;
+  /** That of a previous run, which started a day earlier. */
+  lastOutput?: Content;
 }
 
 /** The start of a run that no store knows. `variables` may replace the usual `run.*` and `last_run.*`. */
-export function virtualStart({ runId, plan, input, limits, startedAtMs, variables, parent }: Draft): RunStart {
+export function virtualStart(draft: Draft): RunStart {
+  const { runId, plan, input, limits, startedAtMs, variables, parent, lastOutput } = draft;
   const { maxTokens, maxCostUsd } = plan.budget ?? {};
   const url = `https://fermata.test/runs/${encodeURIComponent(runId)}`;
   const run: RunIdentity = {
@@ -28,8 +32,9 @@ export function virtualStart({ runId, plan, input, limits, startedAtMs, variable
     'run.id': runId,
     'run.url': url,
     'run.started_at': new Date(startedAtMs).toISOString(),
-    'last_run.output': '',
-    'last_run.started_at': '',
+    'last_run.output': lastOutput?.text ?? '',
+    'last_run.started_at': lastOutput ? new Date(startedAtMs - DAY_MS).toISOString() : '',
   };
-  return { run, plan, input, variables: { ...usual, ...variables }, limits, searchable: false };
+  const lastRun = lastOutput && { runId: 'previous-run', output: lastOutput };
+  return { run, plan, input, lastRun, variables: { ...usual, ...variables }, limits, searchable: false };
 }

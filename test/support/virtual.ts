@@ -1,4 +1,5 @@
 import { Simulation } from '../../cli/testing/simulate.js';
+import { contentOf } from '../../client/start-checks.js';
 import { receiveSignal, receiveStop } from '../../kernel/inbox.js';
 import { loadWorkflow } from '../../language/document/load.js';
 import type { NewEvent } from '../../schemas/events.js';
@@ -38,7 +39,7 @@ export async function virtual(yaml: string, options: VirtualCase = {}) {
     loading: { limits: limitsSchema.parse(limits ?? {}) },
   };
   const events: NewEvent[] = [];
-  const testCase = testCaseSchema.parse({ name: '', ...written });
+  const testCase = { ...testCaseSchema.parse({ name: '', ...written }), input: contentOf(options.input) };
   const simulation = new Simulation(subject, testCase, { givesUp, onEvent: (event) => events.push(event) });
   const { world, start, visits, calls } = simulation;
   const startedAtMs = world.clock.nowMs;

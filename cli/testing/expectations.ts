@@ -1,0 +1,113 @@
+import type { VirtualEnding } from '../../kernel/virtual/world.js';
+import type { RunError } from '../../schemas/run-view.js';
+import type { Expectation } from '../../schemas/workflow-test.js';
+import { namesOf, type StepAddress } from './script.js';
+import type { Simulation } from './simulate.js';
+
+const MOST_STEPS_SHOWN = 40;
+
+type Ending = Omit<VirtualEnding, 'state'>;
+
+/** One way in which a case went wrong. With `expected` and `actual` it is shown as a diff. */
+export interface Mismatch {
+  message: string;
+  expected?: string;
+  actual?: string;
+}
+
+export function mismatchesOf(expect: Expectation, ending: Ending, { visits, calls }: Simulation): Mismatch[] {
+  const { outcome } = ending;
+  const callsOf = (name: string) => calls.filter((call) => namesOf(call).includes(name));
+  const status = statusMismatch(expect, ending);
+  return [
+    ...status,
+    ...differing('sagaStatus', expect.sagaStatus, outcome?.sagaStatus ?? 'UNSPECIFIED'),
+    // A run that went wrong has no output to speak of.
+    ...(status.length > 0 ? [] : outputMismatch(expect.output, outcome?.output.text ?? '')),
+    ...errorMismatch(expect.error, outcome?.error),
+    ...stepsMismatch(expect.steps ?? [], visits),
+    ...Object.entries(expect.calls ?? {}).flatMap(([id, count]) => differing(`calls.${id}`, count, callsOf(id).length)),
+    ...Object.entries(expect.requests ?? {}).flatMap(([id, part]) =>
+      requestMismatch(id, part, callsOf(id).at(-1)?.sent),
+    ),
+  ];
+}
+
+function differing<T extends string | number>(field: string, expected: T | undefined, actual: T): Mismatch[] {
+  if (expected === undefined || expected === actual) return [];
+  return [{ message: `${field}: expected ${expected}, got ${actual}` }];
+}
+
+/** Unless the case speaks of failure, it is taken to expect none. */
+function statusMismatch({ status, error, sagaStatus }: Expectation, { outcome, pending }: Ending): Mismatch[] {
+  const expected =
+    status ?? (error !== undefined || (sagaStatus ?? 'UNSPECIFIED') !== 'UNSPECIFIED' ? 'failed' : 'completed');
+  const [wait] = pending;
+  const why = outcome
+    ? outcome.error && describe(outcome.error)
+    : wait
+      ? `step '${wait.stepId}' waits (${wait.kind}), and nothing is left for it under answers`
+      : 'a child workflow never answers';
+  return differing('status', expected, outcome?.status ?? 'waiting').map(({ message }) => ({
+    message: why ? `${message}: ${why}` : message,
+  }));
+}
+
+const describe = ({ code, message, stepId }: RunError) => `${code}${stepId ? ` at step '${stepId}'` : ''}: ${message}`;
+
+function errorMismatch(expected: Expectation['error'], error: RunError | undefined): Mismatch[] {
+  if (expected === undefined) return [];
+  const holds =
+    typeof expected === 'string'
+      ? error?.code.includes(expected) || error?.message.includes(expected)
+      : error?.message.includes(expected.message ?? '') &&
+        (['code', 'stepId'] as const).every((key) => (expected[key] ?? error[key]) === error[key]);
+  return holds
+    ? []
+    : [{ message: `error: expected ${JSON.stringify(expected)}, got ${error ? describe(error) : 'none'}` }];
+}
+
+function stepsMismatch(expected: string[], visits: StepAddress[]): Mismatch[] {
+  let found = 0;
+  for (const visit of visits) if (namesOf(visit).includes(expected[found] ?? '')) found++;
+  if (found === expected.length) return [];
+  const after = found > 0 ? ` after '${expected[found - 1]}'` : '';
+  const ids = visits.slice(0, MOST_STEPS_SHOWN).map(({ stepId }) => stepId);
+  const rest = visits.length > ids.length ? ` and ${visits.length - ids.length} more` : '';
+  return [{ message: `steps: '${expected[found]}' was not visited${after}. Visited: ${ids.join(', ')}${rest}` }];
+}
+
+function outputMismatch(expected: unknown, actual: string): Mismatch[] {
+  if (expected === undefined || expected === actual) return [];
+  if (typeof expected === 'string') return [{ message: 'output differs', expected, actual }];
+  return fieldsMismatch('output', expected, actual);
+}
+
+function requestMismatch(id: string, expected: unknown, sent: string | undefined): Mismatch[] {
+  if (sent === undefined) return [{ message: `requests.${id}: the step made no call` }];
+  if (typeof expected !== 'string') return fieldsMismatch(`requests.${id}`, expected, sent);
+  return sent.includes(expected) ? [] : [{ message: `requests.${id} lacks the text`, expected, actual: sent }];
+}
+
+function fieldsMismatch(field: string, pattern: unknown, text: string): Mismatch[] {
+  const expected = JSON.stringify(pattern, null, 2);
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    return [{ message: `${field} is not JSON`, expected, actual: text }];
+  }
+  const actual = JSON.stringify(narrowed(value, pattern), null, 2);
+  return actual === expected ? [] : [{ message: `${field} differs`, expected, actual }];
+}
+
+const isMap = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** Only the fields that the pattern names, in its order. A list keeps all its items. */
+function narrowed(value: unknown, pattern: unknown): unknown {
+  if (Array.isArray(value) && Array.isArray(pattern)) return value.map((item, index) => narrowed(item, pattern[index]));
+  if (!isMap(value) || !isMap(pattern)) return value;
+  const shared = Object.keys(pattern).filter((key) => Object.hasOwn(value, key));
+  return Object.fromEntries(shared.map((key) => [key, narrowed(value[key], pattern[key])]));
+}

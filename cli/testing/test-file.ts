@@ -1,0 +1,79 @@
+import { Report } from '../../language/document/report.js';
+import { checkShape } from '../../language/document/shape.js';
+import { nodeAt, textOf, toParameterValue, type YamlNode } from '../../language/document/tree.js';
+import { readYaml } from '../../language/document/yaml.js';
+import { tryParseJson } from '../../language/json/parse.js';
+import type { Limits } from '../../schemas/limits.js';
+import type { Content } from '../../schemas/run.js';
+import { testFileSchema } from '../../schemas/workflow-test.js';
+
+const EACH = Symbol('each entry or item');
+const ONE_OR_MANY = Symbol('the node, or each of its items');
+type Pattern = (string | symbol)[];
+
+const MOCK: Pattern = ['mocks', EACH, ONE_OR_MANY];
+const ANSWER_TEXTS = ['userInput', 'editedContent', 'feedback', 'payload'];
+
+/** What a run sees as text, within a case. */
+const TEXTS: Pattern[] = [
+  ['variables', EACH],
+  [...MOCK, 'output'],
+  [...MOCK, 'annotations', EACH],
+  ...['output', 'arguments'].map((name) => [...MOCK, 'tool_calls', EACH, name]),
+  ...ANSWER_TEXTS.map((name) => ['answers', EACH, ONE_OR_MANY, name]),
+];
+/** A list or map here is a pattern, and anything else is text. */
+const EXPECTED: Pattern[] = [
+  ['expect', 'output'],
+  ['expect', 'requests', EACH],
+];
+
+/** Reads a test file. The report says why, if it gives no `file`, and can take more findings. */
+export function readTestFile(source: string, path: string, limits: Limits) {
+  const report = new Report(source, path);
+  const root = readYaml(report, { ...limits, max_file_nodes: limits.max_file_nodes * 10 });
+  const written = root && asWritten(root);
+  const file = written && checkShape(written, testFileSchema, { report, read: (scalar) => scalar.value });
+  return { report, root, file: report.hasErrors ? undefined : file };
+}
+
+/** Keeps `1.50`, `007` and long ids as the author wrote them, which reading them as numbers would not. */
+function asWritten(root: YamlNode): YamlNode {
+  const toText = (node: YamlNode): YamlNode => {
+    const text = textOf(toParameterValue(node));
+    return { kind: 'scalar', at: node.at, end: node.end, text, value: text };
+  };
+  const inCases = (pattern: Pattern) => ['cases', EACH, ...pattern];
+  const texts = TEXTS.reduce((tree, pattern) => replace(tree, inCases(pattern), toText), root);
+  const ifScalar = (node: YamlNode) => (node.kind === 'scalar' ? toText(node) : node);
+  return EXPECTED.reduce((tree, pattern) => replace(tree, inCases(pattern), ifScalar), texts);
+}
+
+function replace(node: YamlNode, [head, ...rest]: Pattern, change: (node: YamlNode) => YamlNode): YamlNode {
+  if (head === undefined) return change(node);
+  if (node.kind === 'list' && typeof head === 'symbol')
+    return { ...node, items: node.items.map((item) => replace(item, rest, change)) };
+  if (head === ONE_OR_MANY) return replace(node, rest, change);
+  if (node.kind !== 'map') return node;
+  const entries = [...node.entries].map(
+    ([key, entry]) =>
+      [key, head === EACH || head === key ? { ...entry, node: replace(entry.node, rest, change) } : entry] as const,
+  );
+  return { ...node, entries: new Map(entries) };
+}
+
+/** Anything but a string is JSON. */
+export function contentAt(root: YamlNode | undefined, ...path: (string | number)[]): Content | undefined {
+  const node = nodeAt(root, ...path);
+  if (!node) return undefined;
+  const text = textOf(toParameterValue(node));
+  const isText = node.kind === 'scalar' && (typeof node.value === 'string' || !tryParseJson(text));
+  return isText ? { text } : { text, json: true };
+}
+
+/** Where the last key or item of a path is written. */
+export function offsetAt(root: YamlNode | undefined, ...path: (string | number)[]): number {
+  const parent = nodeAt(root, ...path.slice(0, -1));
+  const keyAt = parent?.kind === 'map' ? parent.entries.get(String(path.at(-1)))?.keyAt : undefined;
+  return keyAt ?? nodeAt(root, ...path)?.at ?? parent?.at ?? 0;
+}
