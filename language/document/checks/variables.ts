@@ -29,6 +29,7 @@ export function checkVariables(draft: Draft): void {
   const { names, prefixes } = assignedVariables(draft);
   const isSet = (name: string) =>
     names.has(name) ||
+    name.startsWith('chat.metadata.') ||
     stepsById.has(STEP_VARIABLE.exec(name)?.[1] ?? '') ||
     Boolean(stepsById.get(SUB_STEP_ID.exec(name)?.[1] ?? '')?.subSteps.length) ||
     prefixes.some((prefix) => name.startsWith(prefix));
