@@ -1,7 +1,7 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { loadPlugins } from '../integrations/plugins/load.js';
-import { loadWorkflow } from '../language/document/load.js';
+import { loadWorkflow, type LoadOptions } from '../language/document/load.js';
 import type { Config } from '../schemas/config.js';
 import type { Issue } from '../schemas/issue.js';
 import type { Plan } from '../schemas/plan.js';
@@ -17,13 +17,13 @@ export interface WorkflowFile {
 
 /** Reads and checks each file once, in the order given. A folder stands for the workflow files under it. */
 export async function checkWorkflowFiles(paths: string[], config: Config): Promise<WorkflowFile[]> {
-  const extraStepTypes = await pluginStepTypes(config);
+  const options = await loadOptionsOf(config);
   const files = new Map<string, WorkflowFile>();
   for (const given of paths) {
     try {
       for (const path of await filesAt(given)) {
         const identity = await realpath(path).catch(() => path);
-        if (!files.has(identity)) files.set(identity, await checkFile(path, config, extraStepTypes));
+        if (!files.has(identity)) files.set(identity, await checkFile(path, options));
       }
     } catch (error) {
       files.set(given, refusedFile(given, error));
@@ -33,21 +33,26 @@ export async function checkWorkflowFiles(paths: string[], config: Config): Promi
 }
 
 export async function readValidWorkflow(path: string, config: Config): Promise<string> {
-  const file = await checkFile(path, config, await pluginStepTypes(config));
+  const file = await checkFile(path, await loadOptionsOf(config));
   requireValid([file]);
   return file.source;
 }
 
-const pluginStepTypes = async (config: Config) => [...(await loadPlugins(config)).stepTypes.keys()];
+export async function readPlan(path: string, config: Config): Promise<Plan> {
+  const { plan, issues } = await checkFile(path, await loadOptionsOf(config));
+  if (plan) return plan;
+  throw new Refusal('invalid', 'INVALID_WORKFLOW_YAML', 'The workflow is not valid.', { issues });
+}
 
-async function checkFile(path: string, { limits, scenarios }: Config, extraStepTypes: string[]): Promise<WorkflowFile> {
+export async function loadOptionsOf(config: Config) {
+  const { stepTypes } = await loadPlugins(config);
+  return { limits: config.limits, extraStepTypes: [...stepTypes.keys()], scenarios: Object.keys(config.scenarios) };
+}
+
+async function checkFile(path: string, options: LoadOptions & Pick<Config, 'limits'>): Promise<WorkflowFile> {
   try {
-    const source = await readTextFile(path, limits, 'max_file_bytes');
-    return {
-      path,
-      source,
-      ...loadWorkflow(source, { path, limits, extraStepTypes, scenarios: Object.keys(scenarios) }),
-    };
+    const source = await readTextFile(path, options.limits, 'max_file_bytes');
+    return { path, source, ...loadWorkflow(source, { ...options, path }) };
   } catch (error) {
     return refusedFile(path, error);
   }
@@ -66,12 +71,14 @@ export async function isFolder(path: string): Promise<boolean> {
 
 async function filesAt(path: string): Promise<string[]> {
   if (!(await isFolder(path))) return [path];
-  const files = await filesUnder(path);
+  const files = await filesUnder(path, isWorkflowName);
   if (files.length === 0) throw new Refusal('invalid', 'NO_WORKFLOW_FILES', `${path} holds no workflow file (*.yaml).`);
   return files.sort();
 }
 
-async function filesUnder(folder: string): Promise<string[]> {
+const isWorkflowName = (name: string) => /\.ya?ml$/i.test(name) && !/(^fermata|\.test)\.ya?ml$/i.test(name);
+
+export async function filesUnder(folder: string, isWanted: (name: string) => boolean): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
     throw unreadable(folder, error);
   });
@@ -79,8 +86,8 @@ async function filesUnder(folder: string): Promise<string[]> {
   for (const entry of entries) {
     if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
     const path = join(folder, entry.name);
-    if (entry.isDirectory()) found.push(await filesUnder(path));
-    else if (/\.ya?ml$/i.test(entry.name) && !/(^fermata|\.test)\.ya?ml$/i.test(entry.name)) found.push([path]);
+    if (entry.isDirectory()) found.push(await filesUnder(path, isWanted));
+    else if (isWanted(entry.name)) found.push([path]);
   }
   return found.flat();
 }

@@ -1,6 +1,5 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import { BUILTIN_WORKFLOWS } from '../../language/builtins.js';
-import { loadWorkflow } from '../../language/document/load.js';
 import type { Report } from '../../language/document/report.js';
 import type { YamlNode } from '../../language/document/tree.js';
 import { everyStep } from '../../language/typed/refs.js';
@@ -42,7 +41,7 @@ export async function loadSuite(path: string, config: Config): Promise<{ suite?:
     report.add('invalid_value', { at: offsetAt(root, 'workflow') }, `${workflowPath} is a folder`, 'Name one file.');
 
   const loading = await loadOptionsOf(config);
-  const [plan, ...children] = files.flatMap(({ source }) => loadWorkflow(source, loading).plan ?? []);
+  const [plan, ...children] = files.flatMap((loaded) => loaded.plan ?? []);
   if (plan && errors.length === 0) checkStepNames(file.cases, [plan, ...children], root, report);
   const issues = [...report.issues(), ...errors.filter(({ line }) => line !== undefined)];
   if (!plan || issues.length > 0) return { issues };
