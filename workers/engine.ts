@@ -13,6 +13,8 @@ export interface EngineOptions extends EmbeddedOptions, ExternalTarget {
   /** How long the worker's calls may take to finish when it closes. The rest are aborted, and made again elsewhere. */
   graceMs?: number;
   metrics?: MetricsAddress;
+  /** It stays up for others, so it first checks the proofs of all that could run. A one-off command can then mend them. */
+  serves?: boolean;
 }
 
 export interface Engine {
@@ -65,6 +67,7 @@ async function assemble(config: Config, options: EngineOptions, closers: Closer[
   });
   closers.push(() => closeServices(services));
 
+  if (options.serves) await (await import('../client/admission/scan.js')).scanAdmissions(services);
   await observe(services, options, closers);
   const worker = await workerModule?.startWorker(services, temporal, options.graceMs);
   if (worker) closers.push(() => worker.close());

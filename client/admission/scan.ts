@@ -14,28 +14,32 @@ const READS_AT_ONCE = 8;
 export async function scanAdmissions(services: Services): Promise<void> {
   const { config, store } = services;
   if (config.admission.mode === 'shadow') return;
-  const limit = pLimit(READS_AT_ONCE);
-  const entries = await limit.map(await store.inventory.activeEntries(), async (entry) =>
-    (await isSound(services, entry)) ? [] : [`${entry.scope}/${entry.name}`],
+  const definitions = await failing(
+    await store.inventory.activeEntries(),
+    (entry) => isSound(services, entry),
+    ({ scope, name }) => `${scope}/${name}`,
   );
-  const runIds = await limit.map(await store.inventory.unfinishedRunIds(), async (runId) => {
-    const start = await store.runs.document(runId, 'start');
-    return start && planProblem(start.plan, { scope: start.run.scope, mode: start.run.mode ?? 'interactive' })
-      ? [runId]
-      : [];
-  });
-  const [definitions, runs] = [entries, runIds].map((found) => ({
-    total: found.flat().length,
-    samples: found.flat().slice(0, SAMPLES),
-  }));
+  const runs = await failing(await store.inventory.unfinishedRunIds(), (runId) => isSoundRun(services, runId), String);
   const counts = Object.entries({ definitions, 'unfinished runs': runs }).flatMap(([kind, found]) =>
-    found?.total ? [`${kind}: ${found.total} (${found.samples.join(', ')})`] : [],
+    found.total ? [`${kind}: ${found.total} (${found.samples.join(', ')})`] : [],
   );
   if (counts.length === 0) return;
   const cure =
     'Bind the definitions again (`fermata workflows apply --confirm`) and stop the runs, or set `admission.mode: shadow`.';
   const message = `Some calls to services have no valid proof. In ${counts.join('; in ')}. ${cure}`;
   throw new Refusal('conflict', 'CAPABILITY_ADMISSION_REBIND_REQUIRED', message, { details: { definitions, runs } });
+}
+
+async function failing<T>(items: T[], passes: (item: T) => Promise<boolean>, idOf: (item: T) => string) {
+  const limit = pLimit(READS_AT_ONCE);
+  const verdicts = await Promise.all(items.map((item) => limit(passes, item)));
+  const ids = items.filter((_, index) => !verdicts[index]).map(idOf);
+  return { total: ids.length, samples: ids.slice(0, SAMPLES) };
+}
+
+async function isSoundRun({ store }: Services, runId: string): Promise<boolean> {
+  const start = await store.runs.document(runId, 'start');
+  return !start || !planProblem(start.plan, { scope: start.run.scope, mode: start.run.mode ?? 'interactive' });
 }
 
 async function isSound(services: Services, { id, revisionId, scope }: Entry): Promise<boolean> {
