@@ -7,6 +7,7 @@ import { catalogRoutes } from './routes/catalog.js';
 import { contentArtifactRoutes } from './routes/content-artifacts.js';
 import { fileRoutes } from './routes/files.js';
 import { healthRoutes } from './routes/health.js';
+import { mcpRoutes } from './routes/mcp.js';
 import { meRoutes } from './routes/me.js';
 import { resultCacheRoutes } from './routes/result-cache.js';
 import { metricsRoutes } from './routes/metrics.js';
@@ -23,6 +24,7 @@ export const ROUTES: readonly Route[] = [
   runControlRoutes,
   resultCacheRoutes,
   catalogRoutes,
+  mcpRoutes,
   scheduleRoutes,
   webhookRoutes,
   bindingRoutes,

@@ -5,6 +5,7 @@ import { addApi } from './commands/api.js';
 import { addDev } from './commands/dev.js';
 import { addGraph } from './commands/graph.js';
 import { addInit } from './commands/init.js';
+import { addMcp } from './commands/mcp.js';
 import { addRun } from './commands/run.js';
 import { addRuns } from './commands/runs.js';
 import { addSchedules } from './commands/schedules.js';
@@ -24,6 +25,7 @@ const COMMANDS = [
   addDev,
   addRuns,
   addWorkflows,
+  addMcp,
   addSchedules,
   addWorker,
   addApi,

@@ -1,6 +1,7 @@
 import type { CatalogOperations } from '../client/catalog-operations.js';
 import type { RunOperations } from '../client/run-operations.js';
 import type { ScheduleOperations } from '../client/schedules/operations.js';
+import type { CallTool } from '../client/toolset/mcp-server.js';
 import type { Config } from '../schemas/config.js';
 import { LOCAL_CALLER } from '../schemas/run.js';
 import { withEngine } from './engine.js';
@@ -9,6 +10,8 @@ import { configOf, type CommonOptions } from './options.js';
 export interface Session {
   runs: RunOperations;
   catalog: CatalogOperations;
+  /** Loaded on demand, as it brings in the MCP server. */
+  toolCalls(): Promise<CallTool>;
   schedules: ScheduleOperations;
   options: CommonOptions;
   /** The engine lives in this process, so runs may pause when the command ends. */
@@ -48,6 +51,14 @@ export async function withSession<Result>(
     const { scheduleOperations } = await import('../client/schedules/local.js');
     const schedules = scheduleOperations(services, LOCAL_CALLER);
     const catalog = catalogOperations(services, LOCAL_CALLER);
-    return use({ runs: runOperations(services, LOCAL_CALLER), catalog, schedules, options, ownsEngine: true });
+    const toolCalls = async () => (await import('../client/toolset/mcp-server.js')).callsAs(services, LOCAL_CALLER);
+    return use({
+      runs: runOperations(services, LOCAL_CALLER),
+      catalog,
+      toolCalls,
+      schedules,
+      options,
+      ownsEngine: true,
+    });
   });
 }

@@ -6,6 +6,7 @@ import { checkChildAdmission } from './admission/start.js';
 import { calledPlan } from './calls-between.js';
 import { type Bundle, requireWorkflow } from './definitions.js';
 import { checkStatus, viewerIn } from './entries.js';
+import { pinnedPlans } from './pinned.js';
 import { composeStart } from './run-start.js';
 import type { Services } from './services.js';
 
@@ -13,13 +14,13 @@ import type { Services } from './services.js';
 export async function prepareChild(
   services: Services,
   { run: parent, step, fileIds }: CallOrigin,
-  { childRunId: runId, workflow, input, variables, binding }: RequestOf<'prepareChild'>,
+  { childRunId: runId, workflow, input, variables, binding, order }: RequestOf<'prepareChild'>,
 ): Promise<RunStart> {
   const { runs } = services.store;
   if (await runs.find(runId)) return runs.startOf(runId);
   try {
     checkDepth(services, parent, workflow);
-    const plans = await findChild(services, parent, workflow);
+    const plans = order?.bundle ?? (await findChild(services, parent, workflow));
     const [plan] = plans;
     checkChildAdmission(services.config, binding, plan, { scope: parent.scope, mode: parent.mode ?? 'interactive' });
     await checkInput(plan, input);
@@ -33,10 +34,18 @@ export async function prepareChild(
       input,
       variables,
       startedAtMs,
+      toolPolicy: order?.allowedTools && { allow: [order.allowedTools], deny: [] },
+      skipsCache: order?.debug || order?.cache === false || undefined,
     });
+    if (order?.debug) start.debug = true;
     if (fileIds)
       start.files = (await runs.startOf(parent.runId)).files?.filter(({ fileId }) => fileIds.includes(fileId));
-    await runs.create({ documents: { start }, origin: { kind: 'child' }, parentStepId: step.stepId, startedAtMs });
+    await runs.create({
+      documents: { start, bundle: order?.bundle },
+      origin: { kind: 'child' },
+      parentStepId: step.stepId,
+      startedAtMs,
+    });
     return start;
   } catch (cause) {
     if (!(cause instanceof Refusal)) throw cause;
@@ -53,7 +62,7 @@ function checkDepth({ config }: Services, { ancestors }: RunIdentity, workflow: 
 
 /** The child, followed by the plans that the run has pinned. */
 async function findChild(services: Services, parent: RunIdentity, name: string): Promise<Bundle> {
-  const bundle = (await services.store.runs.document(parent.ancestors[0] ?? parent.runId, 'bundle')) ?? [];
+  const bundle = await pinnedPlans(services.store, parent);
   const pinned = calledPlan(bundle, parent.source, name);
   if (pinned) return [pinned, ...bundle];
   const [plan] = await requireWorkflow(services, viewerIn(parent, parent.source?.world), name, bundle);

@@ -7,6 +7,7 @@ import type { RunRecord } from '../store/run-record.js';
 import { checkInput, checkSize, contentOf } from './start-checks.js';
 import { nameKey } from './calls-between.js';
 import { type Bundle, loadSent } from './definitions.js';
+import { pinnedPlans } from './pinned.js';
 import type { Services } from './services.js';
 import { type RunOrder, startRun } from './start.js';
 
@@ -25,7 +26,7 @@ export async function forkRun(
   const { modelOverride, maxToolRoundsOverride, ...start } = await runs.startOf(sourceRunId);
   const final = await runs.document(sourceRunId, 'final');
   const { workflowYaml: yaml, variableOverrides = {} } = body;
-  const earlier = (await runs.document(identity.ancestors[0] ?? sourceRunId, 'bundle')) ?? [];
+  const earlier = await pinnedPlans(services.store, identity);
   const children = (body.childYamls ?? []).map((yaml, index) => ({ path: `childYamls[${index}]`, yaml }));
   const loaded = children.length === 0 ? [] : await loadSent(services, caller, children, earlier);
   const pinned = withCorrections(

@@ -31,10 +31,12 @@ export async function viewRun(
 
 export async function summarise(services: Services, run: RunRecord): Promise<RunSummary> {
   const { runId, status, finishedAtMs } = run;
+  const { source } = run.identity;
   const pending = status === 'running' ? await services.store.waits.pending(runId) : [];
   return {
     runId,
     workflow: run.identity.workflow,
+    definition: source && { entryId: source.entryId, revisionId: source.revisionId, world: source.world },
     status: pending.length > 0 ? 'waiting' : status,
     ...run.ending,
     sagaStatus: run.sagaStatus,

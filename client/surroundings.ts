@@ -1,6 +1,8 @@
+import type { CallContext } from '../integrations/call-context.js';
 import { createMasker } from '../integrations/masking.js';
 import type { Surroundings } from '../language/typed/finding.js';
 import { typedSteps } from '../language/typed/refs.js';
+import type { Config } from '../schemas/config.js';
 import type { Plan } from '../schemas/plan.js';
 import type { Caller } from '../schemas/run.js';
 import { calledPlan } from './calls-between.js';
@@ -23,23 +25,28 @@ export const toolsOf = (plan: Plan) => typedSteps(plan).flatMap((step) => (step.
 /** The live tools, and the workflows among `plans`, that the typed steps of a plan and its descendants name. */
 export async function surroundingsOf(
   { config, toolbox }: Services,
-  { scope, subject }: Caller,
+  caller: Caller,
   plan: Plan,
   plans: Plan[],
 ): Promise<Surroundings> {
   const names = [...new Set(withDescendants(plan, plans).flatMap(toolsOf))];
-  const tools = await toolbox.lookUp(names, {
-    run: { scope, subject, runId: '', workflow: plan.name, ancestors: [], budgets: [] },
-    step: { executionId: '', stepId: '', declaredId: '' },
-    callId: '',
-    idempotencyKey: '',
-    signal: new AbortController().signal,
-    masker: await createMasker(config, []),
-  });
+  const tools = await toolbox.lookUp(names, await listingContext(config, caller, plan.name));
   return {
     self: plan,
     tools,
     // A plan that is loaded again for its positions has lost its source.
     findWorkflow: (from, name) => calledPlan(plans, from.source ?? plan.source, name),
+  };
+}
+
+/** For listing tools outside any run. */
+export async function listingContext(config: Config, { scope, subject }: Caller, workflow = ''): Promise<CallContext> {
+  return {
+    run: { scope, subject, runId: '', workflow, ancestors: [], budgets: [] },
+    step: { executionId: '', stepId: '', declaredId: '' },
+    callId: '',
+    idempotencyKey: '',
+    signal: new AbortController().signal,
+    masker: await createMasker(config, []),
   };
 }

@@ -7,6 +7,8 @@ export interface CallContext extends CallOrigin {
   masker: Masker;
   /** Of a tool's result that comes both as text and as structured content, the latter is wanted. */
   prefersJson?: true;
+  /** The ended run that the tool's `childOf` asked for. */
+  childRunId?: string;
 }
 
 export interface Masker {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ReplyOf, RequestOf, ToolLookup } from '../schemas/calls.js';
+import type { ReplyOf, RequestOf, ToolDescriptor, ToolLookup } from '../schemas/calls.js';
 import type { Config } from '../schemas/config.js';
 import type { Store } from '../store/store.js';
 import type { CallContext } from './call-context.js';
@@ -12,7 +12,7 @@ import { codeExecute } from './tools/code-execute.js';
 import { withDeadline } from './tools/deadline.js';
 import { lookUpTool } from './tools/look-up.js';
 import { ToolRegistry } from './tools/registry.js';
-import { toolsInScope } from './tools/scope.js';
+import { describe, toolsInScope } from './tools/scope.js';
 import type { ToolSet } from './tools/tool.js';
 
 /** Longer than an MCP server gets to connect and to list, so that one that hangs only loses its own tools. */
@@ -27,6 +27,8 @@ export type Toolbox = {
 } & {
   /** What each name leads to, for static checks. */
   lookUp(names: string[], context: CallContext): Promise<Map<string, ToolLookup>>;
+  /** Every tool that can be listed in time, for someone who writes a workflow. */
+  listAll(context: CallContext): Promise<ToolDescriptor[]>;
   close(): Promise<void>;
 };
 
@@ -66,6 +68,12 @@ export function openToolbox({ config, store, plugins, builtinTools = [] }: Toolb
         return [name, 'unavailable' in found ? { unavailable: context.masker.mask(found.unavailable) } : found];
       };
       return new Map(await Promise.all(names.map(lookUp)));
+    },
+    async listAll(context) {
+      const registry = new ToolRegistry(sets, context);
+      const late = sleep(LOOKUP_TIMEOUT_MS, [], { ref: false });
+      const listings = [...sets.builtin, ...sets.configured].map((set) => Promise.race([registry.of(set), late]));
+      return (await Promise.all(listings)).flat().map((entry) => describe({ ...entry, shownAs: entry.fullName }));
     },
     connector: connectors.call,
     pluginStep: (request, context) => runPluginStep(plugins, request, context),

@@ -1,4 +1,5 @@
 import { utf8Length } from '../language/text.js';
+import type { ChildOrder } from '../schemas/calls.js';
 import type { Content, RunOutcome } from '../schemas/run.js';
 import type { Effects } from './effects.js';
 import { cancelled, fail, failedCall, overLimit, StepError, type Failure } from './outcome.js';
@@ -9,6 +10,7 @@ interface ChildCall {
   workflow: string;
   input: Content;
   lifecycle: string;
+  order?: ChildOrder;
 }
 
 /**
@@ -65,7 +67,7 @@ export function childFailure(workflow: string, { error, stopReason }: RunOutcome
 async function start(
   effects: Effects,
   childRunId: string,
-  { workflow, input, lifecycle }: ChildCall,
+  { workflow, input, lifecycle, order }: ChildCall,
   lane: string,
 ): Promise<void> {
   const { state, host, ref } = effects;
@@ -82,7 +84,7 @@ async function start(
   // Once its row is written the child must start, or it would stay `running` for ever.
   const childStart = await effects.call(
     'prepareChild',
-    { childRunId, workflow, input, variables, binding },
+    { childRunId, workflow, input, variables, binding, order },
     { lane, uncancellable: true },
   );
   state.deliveries.set(childRunId, null);

@@ -104,10 +104,24 @@ export interface ToolRequest {
   service?: CallEvidence;
   /** Of a result that comes both as text and as structured content, the latter is wanted. */
   prefersJson?: true;
+  /** The ended run that this call asked for. */
+  childRunId?: string;
+}
+
+/** A workflow that a tool wants the calling run to start as its child. */
+export interface ChildOrder {
+  /** The workflow, and all that it may call. */
+  bundle: [Plan, ...Plan[]];
+  input: Content;
+  debug?: boolean;
+  cache?: boolean;
+  /** The tools of the model that made the call. */
+  allowedTools?: string[];
 }
 
 /** A call that needs approval runs nothing, and says so. */
 export type ToolReply =
+  | { child: ChildOrder }
   | { text: string; annotations?: Record<string, string> }
   | { needsApproval: true; toolName: string; summary?: string; content?: string };
 
@@ -176,6 +190,8 @@ export interface Calls {
       workflow: string;
       input: Content;
       variables: Record<string, string>;
+      /** In place of a lookup by name. */
+      order?: ChildOrder;
     },
     RunStart
   >;

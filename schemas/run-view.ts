@@ -77,6 +77,10 @@ const lineageSchema = z.object({
 export const runViewSchema = z.object({
   runId: z.string(),
   workflow: z.string(),
+  definition: z
+    .object({ entryId: z.number(), revisionId: z.string(), world: z.enum(['private', 'commons']) })
+    .optional()
+    .describe('The revision in the catalog. Absent if the workflow was not saved.'),
   status: runStatusSchema,
   input: z.unknown(),
   output: z.unknown().describe('Text, or the JSON value of a typed last step. Null while the run goes on.'),

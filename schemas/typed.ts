@@ -3,6 +3,8 @@ import type { JsonSchema } from './plan.js';
 
 export const BUILTIN_SCENARIOS = ['chat', 'summary', 'reflect', 'goal_judge', 'skill_review'];
 
+export const LLM_TIMEOUT_MS = 15 * 60_000;
+
 /** Reads a value from outside the step. `fallback` stands in for one that is absent. */
 export type SourceRef = ({ ref: 'input' | 'prev' | 'last_run' } | { ref: 'step'; id: string }) & {
   path: string[];

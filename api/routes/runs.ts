@@ -1,4 +1,7 @@
 import { z } from 'zod';
+import { listLlmRuns } from '../../client/llm-runs.js';
+import { requireRun } from '../../client/run-lookup.js';
+import { llmRunSchema } from '../../schemas/llm-runs.js';
 import { runQuerySchema, startBodySchema, waitQuerySchema } from '../../schemas/api.js';
 import { runViewSchema } from '../../schemas/run-view.js';
 import { stepAttemptSchema } from '../../schemas/step-attempt.js';
@@ -62,6 +65,16 @@ export const runRoutes = [
     reply: attemptsSchema,
     status: 200,
     handle: async ({ runs, params }) => ({ items: await runs.steps(params.runId, params.stepId) }),
+  }),
+  defineRoute({
+    method: 'get',
+    path: '/api/runs/{runId}/llm-runs',
+    summary: "Audits a run's model steps, with their transcripts",
+    reply: z.object({ items: z.array(llmRunSchema) }),
+    status: 200,
+    handle: async ({ services, caller, params }) => ({
+      items: await listLlmRuns(services.store, await requireRun(services, caller, params.runId)),
+    }),
   }),
   defineRoute({
     method: 'get',

@@ -20,7 +20,7 @@ export function callTool(
     mayHaveActed ? { code: 'tool_outcome_unknown', message, uncertain: true } : { code: 'TIMEOUT', message };
 
   return withDeadline({ timeoutMs: request.timeoutMs, signal: call.signal, timeoutFailure }, async (signal) => {
-    const context = { ...call, signal, prefersJson: request.prefersJson };
+    const context = { ...call, signal, prefersJson: request.prefersJson, childRunId: request.childRunId };
     const { entry, args } = await choose(new ToolRegistry(sets, context), request);
     if (!isPermitted(entry, call.run.toolPolicy))
       throw refusal(
@@ -31,6 +31,8 @@ export function callTool(
     const errors = await schemaErrors(tool.inputSchema, args);
     if (errors.length > 0) throw refusal('invalid_arguments', errors.join('; '));
     if (tool.needsApproval && !request.approved) return { needsApproval: true, toolName: request.tool };
+
+    if (tool.childOf && request.childRunId === undefined) return { child: await tool.childOf(args, context) };
 
     signal.throwIfAborted();
     mayHaveActed = !tool.pure && !tool.readOnly;

@@ -45,6 +45,10 @@ export class ToolRegistry {
     return this.#problems.size > 0;
   }
 
+  of(set: ToolSet): Promise<Registered[]> {
+    return this.#list([set]);
+  }
+
   inSet(name: string): Promise<Registered[]> {
     return this.#list([...this.sets.builtin, ...this.sets.configured].filter((set) => sameName(set.name, name)));
   }

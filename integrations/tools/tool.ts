@@ -1,4 +1,4 @@
-import type { ToolDescriptor } from '../../schemas/calls.js';
+import type { ChildOrder, ToolDescriptor } from '../../schemas/calls.js';
 import type { CallContext } from '../call-context.js';
 import type { ToolArguments } from './arguments.js';
 
@@ -7,6 +7,8 @@ export interface Tool extends Omit<ToolDescriptor, 'toolSet'> {
   readOnly?: true;
   /** For a built-in: why it cannot serve these arguments. A configured tool of the same name is then tried. */
   declines?(args: ToolArguments): string | undefined;
+  /** For a tool that starts a workflow. The calling run starts it as a child, and calls `run` once it has ended. */
+  childOf?(args: ToolArguments, context: CallContext): Promise<ChildOrder>;
   /** The arguments meet `inputSchema`. A CallError is reported as it is; any other error is final. */
   run(args: ToolArguments, context: CallContext): Promise<string>;
 }

@@ -93,6 +93,13 @@ async function callInScope(
   const tool = matches.length === 1 ? matches[0] : matches.find(({ name }) => name === use.name);
   if (!tooling || !tool)
     return { ok: false, failure: { code: 'tool_not_available', message: `the tool '${use.name}' is not available` } };
-  const options = { timeoutMs: TOOL_TIMEOUT_MS, idempotencyKey, approval: tooling.approval, pure: tool.pure };
+  const allowedTools = tooling.tools.map(({ name }) => name);
+  const options = {
+    timeoutMs: TOOL_TIMEOUT_MS,
+    idempotencyKey,
+    approval: tooling.approval,
+    pure: tool.pure,
+    allowedTools,
+  };
   return useTool(effects, { ...use, name: tool.name, arguments: use.arguments.trim() || '{}' }, options);
 }

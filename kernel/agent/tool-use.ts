@@ -1,10 +1,11 @@
 import { parseList } from '../../language/items.js';
 import type { CallEvidence } from '../../schemas/admission.js';
-import type { CallResult, ToolUse } from '../../schemas/calls.js';
+import type { CallResult, ChildOrder, ToolUse } from '../../schemas/calls.js';
 import type { toolApprovalParameters } from '../../schemas/steps/ai.js';
 import type { ParamsOf } from '../../schemas/steps/parameter.js';
 import type { Effects } from '../effects.js';
 import { ask, feedbackOf } from '../waits.js';
+import { runToolChild } from './tool-child.js';
 
 export type ApprovalParams = ParamsOf<typeof toolApprovalParameters>;
 
@@ -15,6 +16,15 @@ export interface ToolOptions {
   pure?: boolean;
   service?: CallEvidence;
   prefersJson?: true;
+  /** For a model's call: its own tools, which bound those of a workflow that the call starts. */
+  allowedTools?: string[];
+}
+
+interface Progress {
+  question?: ApprovalQuestion;
+  approved?: true;
+  child?: ChildOrder;
+  childRunId?: string;
 }
 
 interface ApprovalQuestion {
@@ -24,16 +34,22 @@ interface ApprovalQuestion {
   content?: string;
 }
 
-/** Calls a tool, pausing first for a person's approval if the tool needs it. */
+/** Calls a tool, pausing first for a person's approval if the tool needs it, and running the child that it asks for. */
 export async function useTool(effects: Effects, use: ToolUse, options: ToolOptions): Promise<CallResult<string>> {
   const { timeoutMs, idempotencyKey, pure, prefersJson, service } = options;
   const memo = `tool:${idempotencyKey}`;
-  const progress = effects.remember<{ question?: ApprovalQuestion; approved?: true }>(memo, () => ({}));
+  const progress = effects.remember<Progress>(memo, () => ({}));
   for (;;) {
     if (progress.question && !progress.approved) {
       const refusal = await awaitApproval(effects, use, progress.question, options);
       if (refusal) return finish({ ok: false, failure: { ...refusal, final: true } });
       progress.approved = true;
+    }
+    if (progress.child) {
+      const ended = await runToolChild(effects, progress.child, idempotencyKey);
+      if (!ended.ok) return finish(ended);
+      progress.childRunId = ended.value;
+      progress.child = undefined;
     }
     const request = {
       tool: use.name,
@@ -42,6 +58,7 @@ export async function useTool(effects: Effects, use: ToolUse, options: ToolOptio
       approved: progress.approved,
       prefersJson,
       service,
+      childRunId: progress.childRunId,
     };
     const result = await effects.tryCall('tool', request, { writes: !pure, lane: idempotencyKey, idempotencyKey });
     if (!result.ok) return finish(result);
@@ -49,6 +66,10 @@ export async function useTool(effects: Effects, use: ToolUse, options: ToolOptio
       if (!pure) effects.noteSideEffect();
       if (result.value.annotations) Object.assign(approvalAnnotations(effects), result.value.annotations);
       return finish({ ok: true, value: result.value.text });
+    }
+    if ('child' in result.value) {
+      progress.child = { ...result.value.child, allowedTools: options.allowedTools };
+      continue;
     }
     const { toolName, summary, content } = result.value;
     progress.question = { toolName, summary, content, approvalRequestId: effects.host.randomHex() };

@@ -5,7 +5,7 @@ import { contentOf, parseReply, resolve, resolveFields } from '../../language/ty
 import { text } from '../../language/typed/values.js';
 import { toolApprovalParameters, toolCallSchema } from '../../schemas/steps/ai.js';
 import { stepSchema } from '../../schemas/steps/step-schema.js';
-import type { TypedOp, TypedStep, ValueRef } from '../../schemas/typed.js';
+import { LLM_TIMEOUT_MS, type TypedOp, type TypedStep, type ValueRef } from '../../schemas/typed.js';
 import { converse } from '../agent/exchange.js';
 import { toolsInScope } from '../agent/role.js';
 import { approvalAnnotations, useTool, type ApprovalParams } from '../agent/tool-use.js';
@@ -16,7 +16,6 @@ import { defineStep, type StepContext } from '../step-handler.js';
 import { evaluate } from './sources.js';
 
 const TOOL_TIMEOUT_MS = toolCallSchema.parameters.timeoutMs.read(undefined);
-const MODEL_TIMEOUT_MS = 15 * 60_000;
 const LONGEST_TOOL_ERROR = 2000;
 const CONTEXT_TAG = 'workflow_context';
 
@@ -99,7 +98,7 @@ export const typedLlm = defineTyped('llm', async (llm, context) => {
     role,
     scenario: llm.scenario,
     text: given === undefined ? 'Follow the instructions.' : `<${CONTEXT_TAG}>\n${given}\n</${CONTEXT_TAG}>`,
-    timeoutMs: step.timeoutMs ?? MODEL_TIMEOUT_MS,
+    timeoutMs: step.timeoutMs ?? LLM_TIMEOUT_MS,
     tooling: { tools, approval: params },
     outputSchema: llm.outputSchema,
   });

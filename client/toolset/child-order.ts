@@ -1,0 +1,23 @@
+import type { ChildOrder } from '../../schemas/calls.js';
+import { checkAdmission } from '../admission/start.js';
+import { requireSound } from '../check.js';
+import { withCalledWorkflows } from '../definitions.js';
+import { checkStatus } from '../entries.js';
+import { checkInput, checkPrices } from '../start-checks.js';
+import type { RunOrder } from '../start.js';
+import type { ToolContext } from './tool.js';
+
+type Order = Pick<RunOrder, 'bundle' | 'input' | 'debug' | 'cache' | 'strictSchema'>;
+
+/** Checks a workflow as a root run's start would, and pins what it calls. */
+export async function childOrder({ services, caller, within }: ToolContext, order: Order): Promise<ChildOrder> {
+  const { input, debug, cache, strictSchema } = order;
+  const [plan] = order.bundle;
+  await checkInput(plan, input);
+  const plans = await withCalledWorkflows(services, caller, order.bundle);
+  for (const each of plans) checkStatus(each, debug);
+  checkAdmission(services.config, plans, { scope: caller.scope, mode: within?.mode ?? 'interactive' });
+  await requireSound(services, caller, plans, strictSchema);
+  checkPrices(services.config, plan, plans);
+  return { bundle: [plan, ...plans.slice(1)], input, debug, cache };
+}
