@@ -1,9 +1,11 @@
 // A run may outlive any process, so its spans are made from its stored events, once it has ended.
 import { type Attributes, ROOT_CONTEXT, type Span, SpanStatusCode, trace, TraceFlags } from '@opentelemetry/api';
-import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
+import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace-otlp-http';
+import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { log } from '../client/log.js';
+import { Refusal } from '../schemas/refusal.js';
 import type { Usage } from '../schemas/run-view.js';
 import { sha256 } from '../store/blobs.js';
 import type { RunRecord } from '../store/run-record.js';
@@ -23,7 +25,7 @@ export function traceRuns(store: Store): () => Promise<void> {
       .merge(resourceFromAttributes({ 'service.name': 'fermata' }))
       .merge(detectResources({ detectors: [envDetector] })),
     idGenerator: { generateTraceId: () => next.traceId, generateSpanId: () => next.spanId },
-    spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter(), { maxQueueSize: MOST_QUEUED_SPANS })],
+    spanProcessors: [new BatchSpanProcessor(chosenExporter(), { maxQueueSize: MOST_QUEUED_SPANS })],
   });
   const tracer = provider.getTracer('fermata');
 
@@ -75,6 +77,15 @@ export function traceRuns(store: Store): () => Promise<void> {
   let exporting = Promise.resolve();
   store.changes.on('ended', (run) => (exporting = exporting.then(() => exportRun(run)).catch(warn(run.runId))));
   return () => exporting.then(() => provider.shutdown()).catch(warn());
+}
+
+function chosenExporter() {
+  const { env } = process;
+  const protocol = env.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL || env.OTEL_EXPORTER_OTLP_PROTOCOL || 'http/protobuf';
+  if (protocol === 'http/protobuf') return new ProtobufExporter();
+  if (protocol === 'http/json') return new JsonExporter();
+  const message = `Traces cannot be sent by '${protocol}'. Set OTEL_EXPORTER_OTLP_TRACES_PROTOCOL to http/protobuf or http/json, or OTEL_TRACES_EXPORTER to none.`;
+  throw new Refusal('invalid', 'INVALID_CONFIG', message);
 }
 
 function end(span: Span, at: Date, errorCode?: string): void {

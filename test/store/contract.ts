@@ -1,4 +1,5 @@
 // What every back end of the store must do.
+import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { DEFAULT_LIMITS } from '../../schemas/limits.js';
 import type { Store } from '../../store/store.js';
@@ -44,7 +45,15 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
     });
     afterAll(() => Promise.all([store.close(), other.close()]));
 
-    function create({ runId = `run-${++count}`, scope = 's', ancestors = [], input = '', request, on = store } = {}) {
+    function create({
+      runId = `run-${++count}`,
+      scope = 's',
+      ancestors = [],
+      input = '',
+      request,
+      fork,
+      on = store,
+    } = {}) {
       const run = { runId, scope, subject: 'ann', workflow: 'w', ancestors, budgets: [] };
       const start = {
         run,
@@ -54,7 +63,7 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
         limits: DEFAULT_LIMITS,
         searchable: false,
       };
-      return on.runs.create({ documents: { start }, origin: { kind: 'api' }, startedAtMs: 1, request });
+      return on.runs.create({ documents: { start }, origin: { kind: 'api' }, startedAtMs: 1, request, fork });
     }
 
     test('events are numbered without gaps and kept once, whoever appends them', async () => {
@@ -253,6 +262,63 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
       expect(results.map(({ reason }) => reason?.code).sort()).toEqual(['WORKFLOW_NAME_TAKEN', undefined]);
       const [extra, prize, ...rest] = await store.catalog.list({ scope: 'race' });
       expect([prize.summary, rest]).toEqual([extra.name, []]);
+    });
+
+    test('a key longer than an index holds is kept once, and NUL in a name is only a character', async () => {
+      const { runId } = await create({ scope: 'a\u0000b\uffff0' });
+      const long = randomBytes(6000).toString('hex');
+      await store.events.append(runId, [waitStarted(runId, long)]);
+      await other.events.append(runId, [waitStarted(runId, long)]);
+      expect(await store.waits.pending(runId)).toHaveLength(1);
+      await store.events.append(runId, [event('-', { type: 'wait.ended', waitId: long })]);
+      expect([await store.waits.pending(runId), (await store.runs.find(runId)).lastEventId]).toEqual([[], 2]);
+      expect(await store.runs.list('a\u0000b\uffff0', { limit: 5 })).toHaveLength(1);
+      expect(await store.runs.list('a\u0000c', { limit: 5 })).toEqual([]);
+    });
+
+    test('retention removes whole families that have ended, and spares what is still needed', async () => {
+      async function end(run, outcome = completed(`${run.runId} `.repeat(2000))) {
+        await store.lifecycle.finish(run, outcome);
+        await store.lifecycle.confirmClose(run.runId);
+        return run;
+      }
+      const forkOf = ({ runId }) => create({ fork: { sourceRunId: runId } });
+      const [parent, busyParent, source] = [
+        await end(await create()),
+        await end(await create()),
+        await end(await create()),
+      ];
+      const child = await end(await create({ ancestors: [parent.runId] }));
+      const busyChild = await create({ ancestors: [busyParent.runId] });
+      const [fork, deadLetter] = [await forkOf(source), await end(await create(), halted)];
+      const hash = await store.blobs.put(child.runId, Buffer.from('value'));
+      const turn = await store.turns.add(child.runId, { messages: [] });
+      await store.spending.add('old call', [child.runId], {
+        promptTokens: 1,
+        completionTokens: 1,
+        totalTokens: 2,
+        costUsd: 0,
+      });
+      const runs = [parent, child, busyParent, busyChild, source, fork, deadLetter];
+      const kept = async () => {
+        const found = await Promise.all(runs.map(({ runId }) => store.runs.find(runId)));
+        return runs.filter((_, index) => found[index]);
+      };
+
+      await store.retention.sweep(Date.now() - 3_600_000);
+      expect(await kept()).toEqual(runs);
+      await Promise.all([store, other].map(({ retention }) => retention.sweep(Date.now() + 1)));
+      expect(await kept()).toEqual([busyParent, busyChild, source, fork, deadLetter]);
+      await expect(store.blobs.get(child.runId, hash)).rejects.toThrow();
+      await expect(all(store.turns.backwardsFrom(turn))).rejects.toThrow();
+      expect([
+        await all(store.events.read(child.runId)),
+        (await store.spending.total(child.runId)).totalTokens,
+      ]).toEqual([[], 0]);
+
+      await Promise.all([end(fork), end(busyChild)]);
+      await store.retention.sweep(Date.now() + 1);
+      expect(await kept()).toEqual([deadLetter]);
     });
 
     test('a reader is woken to see what another connection appends', async () => {
