@@ -78,6 +78,8 @@ export async function startRun(services: Services, caller: Caller, order: RunOrd
   const { mode = 'interactive', confirmations, unattended } = order;
   const admitted = await admitSent(services.config, caller, order.bundle, { runId, mode, confirmations });
   const [plan] = admitted;
+  const takesNothing = order.input.text === '' && isAllTyped(plan) && plan.inputSchema?.type !== 'string';
+  const input = takesNothing ? contentOf({}) : order.input;
   checkSize(services.config, 'The input', [input.text]);
   checkSize(services.config, 'The text of the variables', Object.values(variables ?? {}));
   if (!fork) await checkInput(plan, input);

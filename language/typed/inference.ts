@@ -53,14 +53,17 @@ function resultOf(op: TypedOp, typeOf: TypeOf): MaybeSchema {
     // An item of unknown shape may replace anything before it.
     const items = op.items.map(typeOf);
     const known = items.slice(items.findLastIndex((item) => item?.properties === undefined) + 1);
-    return objectWith(known.flatMap((item) => propertyNames(item).map((name) => [name, propertyOf(item, name)])));
+    return objectWith(known.flatMap((item) => propertiesOf(item, propertyNames(item))));
   }
   const from = typeOf(op.from);
-  if (op.op === 'pick') return objectWith(op.keys.map((name) => [name, propertyOf(from, name)]));
+  if (op.op === 'pick') return objectWith(propertiesOf(from, op.keys));
   if (op.op === 'get') return schemaAt(from, op.path);
   const items = asSchema(from?.items);
   return { type: 'array', items: (op.op === 'pluck' ? schemaAt(items, op.path) : items) ?? {} };
 }
+
+const propertiesOf = (schema: MaybeSchema, names: string[]) =>
+  names.map((name): [string, MaybeSchema] => [name, propertyOf(schema, name)]);
 
 const objectOf = (fields: RefFields, typeOf: TypeOf) => objectWith(fields.map(([name, ref]) => [name, typeOf(ref)]));
 
