@@ -6,12 +6,14 @@ import type { Caller } from '../schemas/run.js';
 import { remoteCatalog } from './remote-catalog.js';
 import { send, unreachable, type RemoteOptions } from './remote-request.js';
 import { remoteRuns } from './remote.js';
+import { remoteSchedules } from './schedules/remote.js';
 
 /** A typed client of one gateway. */
 export function createClient(remote: RemoteOptions) {
   return {
     runs: remoteRuns(remote),
     catalog: remoteCatalog(remote),
+    schedules: remoteSchedules(remote),
     async me(): Promise<Caller & { auth: boolean }> {
       const reply = await send(remote, { path: ['api', 'me'] }, 'application/json');
       return (await reply.json()) as Caller & { auth: boolean };

@@ -105,7 +105,8 @@ async function* framesOfRun(asked: Chat, { runId, identity }: Started, signal: A
     }
     if (item.type === 'run.failed' && mayFallBack(asked, item.error?.code)) {
       const retry = asDirect(asked);
-      return yield* framesOfRun(retry, await start(retry, `chat-fallback:${runId}`), signal);
+      yield* framesOfRun(retry, await start(retry, `chat-fallback:${runId}`), signal);
+      return;
     }
     if (item.type === 'step.started') roles.set(item.executionId, item.role);
     if (item.type === 'step.completed' || item.type === 'step.failed') roles.delete(item.executionId);

@@ -90,7 +90,8 @@ async function* agentEvents(
     const interrupts = await interruptsAt(services, runId, item);
     if (interrupts.length === 0) continue;
     yield* translator.closeAll();
-    return yield { ...finished, outcome: { type: 'interrupt', interrupts } };
+    yield { ...finished, outcome: { type: 'interrupt', interrupts } };
+    return;
   }
   yield* translator.closeAll();
   const { status, output, error } = await runOperations(services, caller).get(runId);

@@ -75,7 +75,7 @@ const control = (runId: string, verb: string, body: object) => post(`/api/scopes
 async function get(template: string, ...ids: string[]) {
   const reply = await fetch(stack.url + template.replace(/\{\w+\}/g, () => ids.shift()));
   const route = ROUTES.find(({ method, path }) => method === 'get' && path === template.split('?')[0]);
-  return route.reply.parse(await reply.json()) as any;
+  return route.reply.parse(await reply.json());
 }
 
 const kindOf = (frame) => frame.custom?.name.replace('aevatar.', '') ?? Object.keys(frame)[1];
