@@ -14,6 +14,7 @@ import { RateLimits } from './rate-limits.js';
 import { Retention } from './retention.js';
 import { ResultCache } from './result-cache.js';
 import { Runs } from './runs.js';
+import { Schedules } from './schedules.js';
 import { Secrets } from './secrets.js';
 import { Spending } from './spending.js';
 import { Turns } from './turns.js';

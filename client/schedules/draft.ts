@@ -42,7 +42,7 @@ function invokedWorkflow(caller: Caller, { serviceInvocation }: ScheduleBody): S
   if (!serviceInvocation) throw invalid('Give the `workflow` to start.');
   const { identity, payloadJson = '{}', revisionId } = serviceInvocation;
   if ((identity.tenantId ?? caller.scope) !== caller.scope)
-    throw new Refusal('forbidden', 'SCOPE_ACCESS_DENIED', `\`tenantId\` must be your own scope, '${caller.scope}'.`);
+    throw new Refusal('forbidden', 'SCOPE_FORBIDDEN', `\`tenantId\` must be your own scope, '${caller.scope}'.`);
   const payload = tryParseJson(payloadJson);
   const prompt = payload?.kind === 'object' ? payload.members.get('prompt') : payload;
   if (payload?.kind !== 'object' || (prompt && prompt.kind !== 'string'))

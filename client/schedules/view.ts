@@ -28,10 +28,12 @@ export async function listSchedules(services: Services, scope: string, query: Sc
   const { schedules } = services.store;
   const rows = await schedules.list(scope, cursor, take + 1);
   // Temporal's own list lags behind a toggle, so each schedule is asked.
-  const views = await pLimit(8).map(rows.slice(0, take), async (stored) => {
+  const show = async (stored: StoredSchedule) => {
     const state = await stateOf(services, stored.schedule);
     return state ? [viewOf(services, { ...stored, state }, await schedules.fires(stored.schedule, 1))] : [];
-  });
+  };
+  const limit = pLimit(8);
+  const views = await Promise.all(rows.slice(0, take).map((stored) => limit(show, stored)));
   const items = views.flat();
   const deletedInTemporal = views.length - items.length;
   return {
