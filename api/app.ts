@@ -4,6 +4,7 @@ import { runOperations } from '../client/runs.js';
 import type { Services } from '../client/services.js';
 import { Refusal } from '../schemas/refusal.js';
 import { type Authenticate, authenticator, checkScope, checkSite } from './access.js';
+import { consolePages } from './console.js';
 import { errorReplies } from './error-reply.js';
 import { readJsonBody } from './request-body.js';
 import { checked } from './request-check.js';
@@ -19,6 +20,7 @@ export function createApp(services: Services): Express {
   const authenticate = authenticator(services.config);
   for (const route of mostLiteralFirst(ROUTES))
     app[route.method](expressPath(route.path), serve(route, services, authenticate));
+  app.use(consolePages(services.config));
   app.use(({ method, path }) => {
     throw new Refusal('not_found', 'ROUTE_NOT_FOUND', `There is no route ${method} ${path}.`);
   });

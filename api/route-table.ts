@@ -12,6 +12,7 @@ import { meRoutes } from './routes/me.js';
 import { resultCacheRoutes } from './routes/result-cache.js';
 import { metricsRoutes } from './routes/metrics.js';
 import { runControlRoutes } from './routes/run-control.js';
+import { runTimelineRoutes } from './routes/run-timeline.js';
 import { runRoutes } from './routes/runs.js';
 import { scheduleRoutes } from './routes/schedules.js';
 import { webhookRoutes } from './routes/webhooks.js';
@@ -22,6 +23,7 @@ export const ROUTES: readonly Route[] = [
   meRoutes,
   runRoutes,
   runControlRoutes,
+  runTimelineRoutes,
   resultCacheRoutes,
   catalogRoutes,
   mcpRoutes,

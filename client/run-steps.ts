@@ -33,6 +33,22 @@ export async function listAttempts(store: Store, run: RunRecord, stepId?: string
   return attempts;
 }
 
+export async function findAttempt(store: Store, run: RunRecord, executionId: string): Promise<StepAttempt> {
+  let start: Started | undefined;
+  let end: Ended | undefined;
+  for await (const event of store.events.read(run.runId)) {
+    if (!('executionId' in event) || event.executionId !== executionId) continue;
+    if (event.type === 'step.started') start = event;
+    else if (event.type === 'step.completed' || event.type === 'step.failed') end = event;
+    if (start && end) break;
+  }
+  if (start) return attemptOf(store, run, start, end);
+  throw new Refusal('not_found', 'ATTEMPT_NOT_FOUND', `Run ${run.runId} has no attempt '${executionId}'.`);
+}
+
+export const endStatus = ({ type, error }: StepEnded): StepAttempt['status'] =>
+  type === 'step.completed' ? 'completed' : error?.code === 'CANCELLED' ? 'cancelled' : 'failed';
+
 function startsWithin(stepId: string, starts: Started[]): Started[] {
   const chosen = new Set<string>();
   return starts.filter(({ executionId, parentExecutionId = '', ...start }) => {
@@ -54,7 +70,7 @@ async function attemptOf(store: Store, run: RunRecord, start: Started, end: Ende
   return {
     ...begun,
     ...result,
-    status: type === 'step.completed' ? 'completed' : end.error?.code === 'CANCELLED' ? 'cancelled' : 'failed',
+    status: endStatus(end),
     startedAt,
     finishedAt,
     durationMs: Date.parse(finishedAt) - Date.parse(startedAt),

@@ -36,8 +36,11 @@ export function addDev(program: Command): void {
           const stopReloading = await loadFolder(engine.services, options.workflows);
           const { startGateway } = await import('../../api/gateway.js');
           const gateway = await startGateway(engine.services, { port });
+          // So that links to runs lead to the console.
+          engine.services.config.public_url ??= gateway.url;
           const withdraw = await announceGateway(config.dataDir, gateway.url);
           const places = [
+            ['  Console', gateway.url],
             ['  Gateway', gateway.url],
             ['  Temporal UI', engine.temporalUiUrl ?? 'not started'],
             ['  Temporal', engine.temporalAddress],
