@@ -72,7 +72,8 @@ export class MockedCalls {
     const { connector, payload = {}, parameters, timeoutMs = CONNECTOR_TIMEOUT_MS } = call.request;
     const [piped = ''] = Object.values<string>(payload);
     const mock = this.take(call, `the connector '${connector}'`, parameters.body ?? parameters.form ?? piped);
-    return resultOf(mock, { timeoutMs, uncertain: true }, { output: mock.output ?? '', annotations: mock.annotations });
+    const uncertain = /^(GET|HEAD)$/i.test(parameters.method?.trim() ?? '') ? undefined : true;
+    return resultOf(mock, { timeoutMs, uncertain }, { output: mock.output ?? '', annotations: mock.annotations });
   }
 
   pluginStep(call: CallEnvelope<'pluginStep'>): CallAnswer<'pluginStep'> {

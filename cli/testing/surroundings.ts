@@ -1,5 +1,5 @@
 import { compile } from '../../activities/generated.js';
-import { nameKey } from '../../client/definitions.js';
+import { nameKey } from '../../client/calls-between.js';
 import { checkInput, contentErrors } from '../../client/start-checks.js';
 import type { CallAnswer, OutsideCall, Surroundings } from '../../kernel/virtual/surroundings.js';
 import { BUILTIN_WORKFLOWS } from '../../language/builtins.js';
