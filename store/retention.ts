@@ -8,6 +8,7 @@ const TABLES_BY_RUN = [
   'lease_claims',
   'paid_calls',
   'released_values',
+  'result_cache',
   'run_documents',
   'secrets',
   'spending',

@@ -54,7 +54,8 @@ export async function run(args: RunArguments): Promise<RunOutcome & { steps?: De
   const steps = state.start.debug && debugSteps(state);
   if (outcome.error)
     throw ApplicationFailure.nonRetryable(
-      outcome.error.message.slice(0, 2000),
+      // A failure's message is no payload, so encryption would not cover it.
+      isEncrypted ? outcome.error.code : outcome.error.message.slice(0, 2000),
       outcome.error.code,
       ...(steps ? [steps] : []),
     );
