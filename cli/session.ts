@@ -33,6 +33,7 @@ export async function withSession<Result>(
       runs: remoteRuns(remote),
       catalog: remoteCatalog(remote),
       schedules: remoteSchedules(remote),
+      toolCalls: async () => (await import('../client/toolset/remote-calls.js')).callsThrough(remote),
       options,
       ownsEngine: false,
     });

@@ -20,8 +20,8 @@ const INSTRUCTIONS =
 
 export type CallTool = (params: CallToolRequest['params'], signal: AbortSignal) => Promise<CallToolResult>;
 
-export function implementation() {
-  const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+function implementation() {
+  const { version } = createRequire(import.meta.url)('fermata/package.json') as { version: string };
   return { name: 'fermata', version };
 }
 
