@@ -1,4 +1,5 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { readCredential } from '../integrations/credentials.js';
 import type { Config } from '../schemas/config.js';
 import { messageOf, Refusal } from '../schemas/refusal.js';
@@ -15,7 +16,9 @@ export async function ownerOfApiKey({ auth, baseDir }: Config, presented: string
       return value !== undefined && timingSafeEqual(digest(value), wanted) ? [{ scope, subject }] : [];
     }),
   );
-  return owners.flat()[0];
+  const [owner, ...others] = owners.flat();
+  // A rotation may give two callers one key, which then stands for neither.
+  return others.every((other) => isDeepStrictEqual(other, owner)) ? owner : undefined;
 }
 
 /** A key that is missing or shared would otherwise show only as a puzzling 401, or as the wrong caller. */

@@ -20,12 +20,14 @@ export async function* runFeed(
   // Both are read before the events, so that no wait is told of ahead of what led to it.
   const look = () => Promise.all([store.runs.find(runId), store.waits.pending(runId)]);
   for await (const [run, pending] of store.changes.watch(runId, look, signal)) {
+    let hasEnded = false;
     for await (const event of store.events.read(runId, afterId)) {
       if (signal.aborted) return;
       afterId = event.id;
+      hasEnded = 'status' in event;
       yield event;
     }
     if (run?.status !== 'running') return;
-    yield { type: 'caught_up', afterId, pending };
+    if (!hasEnded) yield { type: 'caught_up', afterId, pending };
   }
 }

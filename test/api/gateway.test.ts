@@ -126,6 +126,15 @@ describe('refusals', () => {
     expect(await codeFor({ origin: 'null' })).toBe('FOREIGN_ORIGIN');
   });
 
+  test.each(ROUTES.filter((route) => !route.public && (route.body ?? route.ownBody?.['application/json'])))(
+    '$method $path refuses a body that is over the limit',
+    async ({ method, path }) => {
+      const filled = path.replace('{scopeId}', 'default').replace(/\{\w+\}/g, '1');
+      const reply = await send(method, filled, ' '.repeat(9000), { 'transfer-encoding': 'chunked' });
+      expect(reply).toMatchObject({ status: 413, json: { code: 'BODY_TOO_LARGE' } });
+    },
+  );
+
   test("the gateway's own pages are answered", async () => {
     expect((await send('GET', '/readyz', undefined, { origin: stack.url })).status).toBe(200);
   });
