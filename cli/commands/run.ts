@@ -35,7 +35,13 @@ export function addRun(program: Command): void {
     )
     .action(async (target: string) => {
       const options = optionsOf<
-        InputOptions & { with?: string[]; attach?: string[]; confirm?: boolean; mode?: ExecutionMode }
+        InputOptions &
+          Pick<StartBody, 'debug' | 'cache' | 'strictSchema'> & {
+            with?: string[];
+            attach?: string[];
+            confirm?: boolean;
+            mode?: ExecutionMode;
+          }
       >(command);
       const config = await configOf(options);
       const files = await filesOf(target, options.with ?? [], config);
@@ -55,7 +61,7 @@ export function addRun(program: Command): void {
         // Before the start, or an early Ctrl-C would leave the run going.
         const interrupted = interruption();
         const { runId } = await session.runs
-          .start({ ...definition, ...admission, input }, { uploads })
+          .start({ ...definition, ...admission, input, debug, cache, strictSchema }, { uploads })
           .catch((error: unknown) => {
             throw withFileNames(error, files);
           });

@@ -39,6 +39,7 @@ export function surroundingsOf(subject: Subject, mocks: MockedCalls, answers: Sc
     },
     schedule: (call) => mocks.optional(call, JSON.stringify(call.request), { commandId: call.callId }),
     compile: ({ request }) => atOnce(compile(subject.loading, request)),
+    cachedResult: () => atOnce(null),
     checkSchema: async ({ request }) => atOnce({ errors: await contentErrors(request.schema, request.content) }),
     transform: ({ request }) => computed('TRANSFORM_FAILED', () => applyTransform(request.input, request.parameters)),
     matchRegex: ({ request }) => computed('GUARD_FAILED', () => compileRegex(request.pattern).test(request.input)),
