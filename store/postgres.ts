@@ -8,8 +8,10 @@ const POOL_SIZE = 10;
 /** A restart that is over within this time only delays those who have yet to begin their work. */
 const RECONNECT_MS = 5000;
 const RECONNECT_PAUSE_MS = 100;
-/** Connection exceptions, too many connections, and a server that is starting or stopping. */
-const OUTAGE_CODES = /^(08|53300|57P0[1-3])/;
+/** Connection exceptions, an idle transaction, too many connections, and a server that is starting or stopping. */
+const OUTAGE_CODES = /^(08|25P03|53300|57P0[1-3])/;
+/** A machine that vanishes in a transaction would otherwise keep its run locked until TCP gives up, hours later. */
+const BEGIN = "begin; set local idle_in_transaction_session_timeout = '60s'";
 
 // Counts and sums are numbers, as they are in SQLite.
 const types = new pg.TypeOverrides();
@@ -56,7 +58,7 @@ function borrowed(client: pg.PoolClient): PostgresPoolClient {
   async function query(sql: string, parameters: readonly unknown[]) {
     const values = parameters.map((value) => (typeof value === 'string' ? escaped(value) : value));
     try {
-      return await client.query(sql, values);
+      return await client.query(sql === 'begin' ? BEGIN : sql, values);
     } catch (error) {
       isLost ||= isOutage(error);
       // The server has rolled back by itself, and the error that led here is the one to report.
