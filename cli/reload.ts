@@ -57,7 +57,9 @@ async function applyWhatIsValid(catalog: CatalogOperations, all: ApplyBody['docu
       const { items, warnings } = await catalog.apply({ documents });
       return { saved: items, issues: [...issues, ...warnings] };
     } catch (error) {
-      const errors = (error instanceof Refusal && error.issues?.filter(({ severity }) => severity === 'error')) || [];
+      if (!(error instanceof Refusal)) throw error;
+      const named = error.issues?.filter(({ severity, path }) => severity === 'error' && path !== undefined) ?? [];
+      const errors = named.length > 0 ? named : await blame(catalog, documents, error);
       const rest = documents.filter(({ path }) => !errors.some((issue) => issue.path === path));
       if (rest.length === documents.length) throw error;
       issues.push(...errors);
@@ -65,4 +67,16 @@ async function applyWhatIsValid(catalog: CatalogOperations, all: ApplyBody['docu
     }
   }
   return { saved: [], issues };
+}
+
+/** For a refusal that names no file, such as that of an unconfirmed call: the files that draw it on their own. */
+async function blame(catalog: CatalogOperations, documents: ApplyBody['documents'], { code }: Refusal) {
+  const issues: Issue[] = [];
+  for (const document of documents) {
+    await catalog.apply({ documents: [document], dryRun: true }).catch((error: unknown) => {
+      if (!(error instanceof Refusal) || error.code !== code) return;
+      issues.push({ code: code.toLowerCase(), severity: 'error', message: error.message, path: document.path });
+    });
+  }
+  return issues;
 }

@@ -29,13 +29,26 @@ function implementation() {
 export function mcpServer(callTool: CallTool): McpServer {
   const mcp = new McpServer(implementation(), { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
   mcp.server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: WORKFLOW_TOOLS.map(describe) }));
-  mcp.server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>
-    callTool(params, signal).catch((error: unknown) => {
+  mcp.server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
+    try {
+      JSON.stringify(params.arguments, refuseRounded);
+      return await callTool(params, signal);
+    } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       return { ...resultOf(failureReply(error)), isError: true };
-    }),
-  );
+    }
+  });
   return mcp;
+}
+
+/** The transport has already parsed the message, so a long id has lost digits by now. */
+function refuseRounded(key: string, value: unknown): unknown {
+  if (!Number.isInteger(value) || Number.isSafeInteger(value)) return value;
+  throw new Refusal(
+    'invalid',
+    'INVALID_ARGUMENTS',
+    `The number at '${key}' is too large to keep exactly. Send it as text.`,
+  );
 }
 
 export function callsAs(services: Services, caller: Caller): CallTool {
