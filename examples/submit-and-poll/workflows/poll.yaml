@@ -11,6 +11,11 @@ steps:
     parameters: { connector: jobs, path: '/jobs/${urlencode(steps.order.json.job)}' }
     on_error: { strategy: skip, default_output: '{"status":"running"}' }
 
+  # `steps.job` never holds the default_output; the next step's input does.
+  - id: state
+    type: assign
+    parameters: { value: $input }
+
   - id: count_down
     type: self_reschedule
     parameters:
@@ -18,9 +23,9 @@ steps:
       cron_expression: '* * * * *'
       workflow_name: poll
       prompt: { job: '${steps.order.json.job}', checks_left: '${sub(steps.order.json.checks_left, 1)}' }
-      enabled: ${and(eq(steps.job.json.status, 'running'), gt(steps.order.json.checks_left, 1))}
+      enabled: ${and(eq(steps.state.json.status, 'running'), gt(steps.order.json.checks_left, 1))}
 
   - id: report
     type: assign
     parameters:
-      value: Job ${steps.order.json.job} is ${steps.job.json.status}
+      value: Job ${steps.order.json.job} is ${steps.state.json.status}
