@@ -43,7 +43,7 @@ function workflowSchema(): object {
     }),
   });
   const { $schema, definitions, properties } = convert(parts);
-  const { root, untyped, transform, ...typed } = properties as Record<string, JsonSchema>;
+  const { root, untyped, transform, ...typed } = properties as Record<keyof typeof parts.shape, JsonSchema>;
 
   const alternatives = [
     ...Object.entries(typed).map(([name, then]) => ({ if: withType(name), then })),

@@ -19,7 +19,7 @@ export function mismatchesOf(expect: Expectation, ending: Ending, { visits, call
   const { outcome } = ending;
   const callsOf = (name: string) => calls.filter((call) => namesOf(call).includes(name));
   const status = statusMismatch(expect, ending);
-  return [
+  const found = [
     ...status,
     ...differing('sagaStatus', expect.sagaStatus, outcome?.sagaStatus ?? 'UNSPECIFIED'),
     // A run that went wrong has no output to speak of.
@@ -31,6 +31,8 @@ export function mismatchesOf(expect: Expectation, ending: Ending, { visits, call
       requestMismatch(id, part, callsOf(id).at(-1)?.sent),
     ),
   ];
+  const cause = found.length > 0 && status.length === 0 && expect.error === undefined && outcome?.error;
+  return cause ? [...found, { message: `the run failed with ${describe(cause)}` }] : found;
 }
 
 function differing<T extends string | number>(field: string, expected: T | undefined, actual: T): Mismatch[] {
@@ -38,10 +40,10 @@ function differing<T extends string | number>(field: string, expected: T | undef
   return [{ message: `${field}: expected ${expected}, got ${actual}` }];
 }
 
-/** Unless the case speaks of failure, it is taken to expect none. */
-function statusMismatch({ status, error, sagaStatus }: Expectation, { outcome, pending }: Ending): Mismatch[] {
-  const expected =
-    status ?? (error !== undefined || (sagaStatus ?? 'UNSPECIFIED') !== 'UNSPECIFIED' ? 'failed' : 'completed');
+/** A case that names no status may fail, unless it expects an output or nothing at all. It may never be left waiting. */
+function statusMismatch(expect: Expectation, { outcome, pending }: Ending): Mismatch[] {
+  const mustComplete = !outcome || expect.output !== undefined || Object.keys(expect).length === 0;
+  const expected = expect.status ?? (mustComplete ? 'completed' : undefined);
   const [wait] = pending;
   const why = outcome
     ? outcome.error && describe(outcome.error)

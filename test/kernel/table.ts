@@ -8,10 +8,13 @@ export const workflowOf = (yaml: string) => (/^\s*steps:/m.test(yaml) ? dedent(y
 
 const dedent = (yaml: string) => yaml.replaceAll(`\n${/^\n?( *)/.exec(yaml)?.[1]}`, '\n');
 
+/** Each row must also hold for a run that is given up and entered again at every chance. */
 export function holds(rows: Row[]): void {
   test.each(rows)('%s', async (_title, yaml, given, expected) => {
-    const run = await virtual(workflowOf(yaml), given);
-    expect({ ...run, events: undefined, state: undefined }).toMatchObject({ status: 'completed', ...expected });
+    for (const givesUp of [undefined, () => true]) {
+      const run = await virtual(workflowOf(yaml), { ...given, givesUp });
+      expect({ ...run, events: undefined, state: undefined }).toMatchObject({ status: 'completed', ...expected });
+    }
   });
 }
 

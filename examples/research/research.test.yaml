@@ -1,0 +1,19 @@
+workflow: ./research.yaml
+cases:
+  - name: the agent reads a page and names it
+    input: What may repeat after a crash?
+    mocks:
+      investigate:
+        - tool_calls: [{ name: read_text_file, arguments: { path: architecture.md }, output: A read may repeat. }]
+        - output: { answer: Reads., sources: [architecture.md] }
+    expect:
+      requests: { investigate: A read may repeat. }
+      output: "Reads.\n\nSources:\n- architecture.md"
+
+  - name: the agent cannot write a file
+    mocks:
+      investigate:
+        - tool_calls: [{ name: write_file, output: written }]
+        - output: { answer: I cannot., sources: [] }
+    expect:
+      requests: { investigate: not available }
