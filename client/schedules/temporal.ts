@@ -8,7 +8,7 @@ import {
   type ScheduleHandle,
   ScheduleNotFoundError,
 } from '@temporalio/client';
-import { msToTs } from '@temporalio/common';
+import { msToTs } from '@temporalio/common/time';
 import type { Cron } from '../../language/cron/parse.js';
 import { timetableOf } from '../../language/cron/timetable.js';
 import { LOCAL_CALLER, TASK_QUEUE } from '../../schemas/run.js';
