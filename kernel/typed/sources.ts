@@ -10,8 +10,6 @@ import type { Run } from '../scope.js';
 import type { Value } from '../state.js';
 import { read } from '../variables.js';
 
-const CHARACTERS_PER_UNIT_OF_WORK = 1024;
-
 /** Computes a value from a step's ValueRefs. One that cannot be had fails the step. */
 export function evaluate(effects: Effects, compute: (sources: Sources) => JsonTree): JsonTree {
   try {
@@ -67,9 +65,6 @@ function runInput(run: Run): Source {
 }
 
 function parsed(run: Run, value: Value): JsonNode | undefined {
-  if (!run.parsed.has(value)) {
-    run.host.spend(value.text.length / CHARACTERS_PER_UNIT_OF_WORK);
-    run.parsed.set(value, tryParseJson(value.text) ?? null);
-  }
+  if (!run.parsed.has(value)) run.parsed.set(value, tryParseJson(value.text) ?? null);
   return run.parsed.get(value) ?? undefined;
 }

@@ -1,8 +1,8 @@
 import { compactJson, prettyJson, type JsonTree } from '../../language/json/print.js';
 import { isBlank } from '../../language/text.js';
 import { applyOp } from '../../language/typed/operations.js';
-import { contentOf, parseReply, resolve, resolveFields } from '../../language/typed/resolve.js';
-import { text } from '../../language/typed/values.js';
+import { contentOf, parseReply, resolve, resolveFields, type Sources } from '../../language/typed/resolve.js';
+import { roughLength, text } from '../../language/typed/values.js';
 import { toolApprovalParameters, toolCallSchema } from '../../schemas/steps/ai.js';
 import { stepSchema } from '../../schemas/steps/step-schema.js';
 import { LLM_TIMEOUT_MS, type TypedOp, type TypedStep, type ValueRef } from '../../schemas/typed.js';
@@ -17,6 +17,7 @@ import { evaluate } from './sources.js';
 
 const TOOL_TIMEOUT_MS = toolCallSchema.parameters.timeoutMs.read(undefined);
 const LONGEST_TOOL_ERROR = 2000;
+const CHARACTERS_PER_UNIT_OF_WORK = 1024;
 const CONTEXT_TAG = 'workflow_context';
 
 function defineTyped<Type extends TypedStep['type']>(
@@ -41,8 +42,17 @@ const give = (value: JsonTree, annotations?: Record<string, string>): Success =>
   annotations,
 });
 
-export const typedTransform = (op: TypedOp, effects: Effects) =>
-  give(evaluate(effects, (sources) => applyOp(op, sources)));
+/** The other steps let go of the thread when they make their call. */
+export function typedTransform(op: TypedOp, effects: Effects): Outcome {
+  const counting =
+    (sources: Sources): Sources =>
+    (ref) => {
+      const source = sources(ref);
+      if ('value' in source) effects.host.spend(roughLength(source.value) / CHARACTERS_PER_UNIT_OF_WORK);
+      return source;
+    };
+  return give(evaluate(effects, (sources) => applyOp(op, counting(sources))));
+}
 
 export const typedTool = defineTyped(
   'tool',
