@@ -6,8 +6,8 @@ const WAITS = new Set(['human_input', 'human_approval', 'secure_input', 'wait_si
 /** Whatever Mermaid, Markdown or HTML could read as markup becomes a character reference. */
 function literal(text: string): string {
   const oneLine = text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
-  // An underscore that a letter follows cannot close an emphasis.
-  const markup = /[^\p{L}\p{N}\p{M} ,?_-]|^-|_(?![\p{L}\p{N}])/gu;
+  // An underscore that a letter follows cannot close an emphasis. `direction TB` is a command even in quotes.
+  const markup = /[^\p{L}\p{N}\p{M} ,?_-]|(?<=direction) |^-|_(?![\p{L}\p{N}])/gu;
   return oneLine.replace(markup, (mark) => `#${mark.codePointAt(0)};`) || '#32;';
 }
 

@@ -25,13 +25,18 @@ test.each([
 test('Mermaid labels stay text', () => {
   const steps = [
     { id: 'end', type: 'switch', branches: { '"| x': 'end', _default: 'each' } },
-    { id: 'each', type: 'foreach', children: [{ id: 'is_ok', display_name: '<b>"]\n%%`**Ünï**' }] },
+    {
+      id: 'each',
+      display_name: 'direction TB',
+      type: 'foreach',
+      children: [{ id: 'is_ok', display_name: '<b>"]\n%%`**Ünï**' }],
+    },
   ];
   expect(mermaidOf(graph(JSON.stringify(steps))).split('\n')).toEqual([
     'flowchart TD',
     '  begin((start))',
     '  n0{{"end<br>switch"}}',
-    '  subgraph n1["each · foreach"]',
+    '  subgraph n1["direction#32;TB · foreach"]',
     '    n2["#60;b#62;#34;#93; #37;#37;#96;#42;#42;Ünï#42;#42;<br>llm_call"]',
     '  end',
     '  done((done))',
