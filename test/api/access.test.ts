@@ -26,6 +26,7 @@ const LEDGER = `name: ledger\ndescription: ${SECRET}\nsteps: [{id: boss, type: h
 let stack: Stack;
 let issuer: Awaited<ReturnType<typeof serve>>;
 let keys: Awaited<ReturnType<typeof generateKeyPair>>;
+let isIssuerUp = true;
 let openApi;
 /** A second gateway, with its own connections to the store and, through `link`, to Temporal. */
 let second: { url: string; close(): Promise<void> };
@@ -80,7 +81,10 @@ async function startSecondGateway() {
 
 beforeAll(async () => {
   keys = await generateKeyPair('ES256');
-  issuer = await serve(async () => ({ body: { keys: [await exportJWK(keys.publicKey)] } }));
+  issuer = await serve(async () => ({
+    status: isIssuerUp ? 200 : 502,
+    body: { keys: [await exportJWK(keys.publicKey)] },
+  }));
   const api_keys = [
     { key: 'env:ANN_KEY', scope: 'acme', subject: 'ann' },
     { key: 'file:bob.key', scope: 'acme', subject: 'bob' },
@@ -250,6 +254,16 @@ describe('logins', () => {
     ],
   ])('a token %s is refused', async (_what, make) => {
     await expect(as(await make()).me()).rejects.toMatchObject({ kind: 'unauthenticated', code: 'AUTH_INVALID' });
+  });
+
+  test('an issuer that does not answer gives 503, and then recovers', async () => {
+    isIssuerUp = false;
+    const gateway = await startGateway(stack.services, { port: 0 });
+    const { me } = as(await token({}), gateway.url);
+    await expect(me()).rejects.toMatchObject({ kind: 'unavailable', code: 'JWKS_UNAVAILABLE' });
+    isIssuerUp = true;
+    expect(await me()).toMatchObject({ subject: 'cy' });
+    await gateway.close();
   });
 
   test('only an approver may answer, and is put on record', async () => {

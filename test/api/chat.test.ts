@@ -313,6 +313,42 @@ describe('run control and queries', () => {
     expect((await get('/api/runs/{runId}/steps', runId)).items).toHaveLength(1);
   });
 
+  test('a report shows neither a released value nor its digest', async () => {
+    const make = '{id: raw, type: assign, parameters: {target: kept, value: the-raw-value}}';
+    const use =
+      '{id: size, type: transform, parameters: {op: count}, value_lifecycle: {release_variables_after_success: [kept]}}';
+    const { runId, last } = await chat({ prompt: 'x', workflowYaml: flow('brief', make, use) });
+    const report = await get('/api/workflow/observatory/runs/{runId}', runId);
+    expect([report.summary.status, report.steps[0].requestEvidence]).toEqual(['completed', undefined]);
+    expect(JSON.stringify([report, last('stateSnapshot')])).not.toContain('the-raw-value');
+  });
+
+  test('a dead letter shows in the state, and is retried only under its own step', async () => {
+    const workflowYaml = flow(
+      'saga',
+      '{id: book, type: checkpoint, compensation: undo}',
+      '{id: check, type: guard, parameters: {check: json_valid}, retry: {max_attempts: 2, delay_ms: 1}}',
+      '{id: undo, type: guard, parameters: {check: json_valid}}',
+    );
+    const { runId, last } = await chat({ prompt: 'x', workflowYaml });
+    expect(last('stateSnapshot').stateSnapshot.snapshot.snapshot).toMatchObject({
+      deadLetterFailedCompensationStepId: 'undo',
+    });
+    const { steps } = await get('/api/workflow/observatory/runs/{runId}', runId);
+    expect(steps[1]).toMatchObject({ success: false, latestFailedAttempt: { executionId: steps[1].executionId } });
+    const retry = (failedCompensationStepId) => control(runId, 'retry-compensation', { failedCompensationStepId });
+    expect([(await retry('book')).status, (await retry('undo')).status]).toEqual([409, 202]);
+    await stack.finished(runId);
+  });
+
+  test('summaries are filtered by origin, workflow and time', async () => {
+    const list = (query: string) => get(`/api/workflow/observatory/runs?${query}`);
+    const [fork, ...others] = await list('origin=fork');
+    expect([fork.workflowName, others]).toEqual(['parent', []]);
+    expect(await list(`workflow=parent&from=${fork.startedAtUtc}&to=${fork.startedAtUtc}`)).toEqual([fork]);
+    expect(await list('status=completed,failed&take=2')).toHaveLength(2);
+  });
+
   test('the catalog is listed and described', async () => {
     expect(await get('/api/workflows')).toEqual(['agent', 'auto', 'auto_review', 'direct', 'review', 'shout']);
     expect(await get('/api/workflow-catalog')).toContainEqual(
