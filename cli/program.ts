@@ -42,8 +42,14 @@ export function createProgram(): Command {
     .exitOverride()
     .addHelpText(
       'after',
-      examples('run refund.yaml --input "order 1042"', 'validate workflows/', 'dev', 'runs list --status waiting') +
-        '\n\nExit codes: 0 done, 1 the run failed, 2 invalid file, configuration or usage, 3 the run waits for someone.',
+      examples(
+        'init',
+        'run refund.yaml --input "order 1042"',
+        'validate workflows/',
+        'dev',
+        'runs list --status waiting',
+      ) +
+        '\n\nExit codes: 0 done, 1 the run or test failed, 2 invalid file, configuration or usage, 3 the run waits for someone.',
     );
   for (const add of COMMANDS) add(program);
   addCommonOptions(program);

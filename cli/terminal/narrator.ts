@@ -8,7 +8,11 @@ interface ActiveStep {
   label: string;
   stepType: string;
   startedAt: string;
-  done: number;
+  stepId: string;
+  /** The items, workers or passes that have no step under way. */
+  done: Set<string>;
+  /** An item of several steps counts only once the next event shows that it has not gone on. */
+  perhapsDone?: string;
   total?: number;
 }
 
@@ -26,8 +30,10 @@ export class Narrator {
       case 'step.started': {
         const { executionId, parentExecutionId, stepId, stepType, compensating, at } = event;
         const label = compensating ? `${stepId} (undo)` : stepId;
+        const parent = this.steps.get(parentExecutionId ?? '');
+        if (parent) noteItem(parent, stepId, 'started');
         if (parentExecutionId) this.parents.set(executionId, parentExecutionId);
-        else this.steps.set(executionId, { label, stepType, startedAt: at, done: 0 });
+        else this.steps.set(executionId, { label, stepId, stepType, startedAt: at, done: new Set() });
         break;
       }
       case 'step.fanned_out': {
@@ -64,7 +70,8 @@ export class Narrator {
     const parent = this.steps.get(this.parents.get(executionId) ?? '');
     this.steps.delete(executionId);
     this.parents.delete(executionId);
-    if (parent) parent.done++;
+    if (parent) noteItem(parent, stepId, 'ended');
+    if (step?.perhapsDone) step.done.add(step.perhapsDone);
     if (!step && type === 'step.completed') return;
 
     const mark = type === 'step.completed' ? colors.green('✓') : colors.red('✗');
@@ -75,9 +82,19 @@ export class Narrator {
   }
 }
 
-/** An item may take several sub-steps, so a count past the total is shown alone. */
-const countOf = ({ done, total = 0 }: ActiveStep) =>
-  total > 0 && done <= total ? `${done}/${total}` : done > 0 ? `${done} sub-steps` : '';
+function noteItem(parent: ActiveStep, stepId: string, what: 'started' | 'ended'): void {
+  const bodyAt = stepId.startsWith(`${parent.stepId}_`) ? stepId.indexOf('.', parent.stepId.length) : -1;
+  const item = bodyAt < 0 ? stepId : stepId.slice(0, bodyAt);
+  if (parent.perhapsDone) parent.done.add(parent.perhapsDone);
+  parent.perhapsDone = undefined;
+  if (what === 'started') parent.done.delete(item);
+  else if (bodyAt < 0) parent.done.add(item);
+  else parent.perhapsDone = item;
+}
+
+/** A vote or a reduction comes after the total. */
+const countOf = ({ done: { size }, total = 0 }: ActiveStep) =>
+  total > 0 ? `${Math.min(size, total)}/${total}` : size > 0 ? `${size} done` : '';
 
 function remarkOn(event: RunEvent): string | undefined {
   switch (event.type) {

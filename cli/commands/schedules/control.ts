@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { EXIT } from '../../exit-codes.js';
-import { optionsOf } from '../../options.js';
+import { examples, optionsOf } from '../../options.js';
 import { carryOn } from '../../run-control.js';
 import { withSession } from '../../session.js';
 import { printError, printJson } from '../../terminal/output.js';
@@ -13,7 +13,11 @@ const CONTROLS = [
 
 export function addControls(parent: Command): void {
   for (const { verb, description, done } of CONTROLS) {
-    const command = parent.command(verb).description(description).argument('<id>');
+    const command = parent
+      .command(verb)
+      .description(description)
+      .addHelpText('after', examples(`schedules ${verb} close-books`))
+      .argument('<id>');
     if (verb !== 'delete') command.option('--reason <text>', 'why, for the record');
     command.action(async (id: string) => {
       const options = optionsOf<{ reason?: string }>(command);
@@ -27,7 +31,10 @@ export function addControls(parent: Command): void {
 }
 
 export function addRunNow(parent: Command): void {
-  const command = parent.command('run-now').description('fire a schedule now, even a disabled one');
+  const command = parent
+    .command('run-now')
+    .description('fire a schedule now, even a disabled one')
+    .addHelpText('after', examples('schedules run-now close-books'));
   command.argument('<id>').action(async (id: string) => {
     const options = optionsOf(command);
     await withSession(options, { worker: true }, async (session) => {

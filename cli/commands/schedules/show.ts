@@ -1,12 +1,15 @@
 import type { Command } from 'commander';
 import type { ScheduleView } from '../../../schemas/schedules.js';
-import { optionsOf } from '../../options.js';
+import { examples, optionsOf } from '../../options.js';
 import { withSession } from '../../session.js';
 import { print, printError, printJson } from '../../terminal/output.js';
 import { formatTable } from '../../terminal/table.js';
 
 export function addList(parent: Command): void {
-  const command = parent.command('list').description('list the schedules');
+  const command = parent
+    .command('list')
+    .description('list the schedules')
+    .addHelpText('after', examples('schedules list'));
   command.action(async () => {
     const options = optionsOf(command);
     const items: ScheduleView[] = [];
@@ -33,7 +36,10 @@ export function addList(parent: Command): void {
 }
 
 export function addShow(parent: Command): void {
-  const command = parent.command('show').description('show a schedule and its recent fires');
+  const command = parent
+    .command('show')
+    .description('show a schedule and its recent fires')
+    .addHelpText('after', examples('schedules show close-books'));
   command.argument('<id>').action(async (id: string) => {
     const options = optionsOf(command);
     const detail = await withSession(options, { worker: false }, ({ schedules }) => schedules.get(id));
