@@ -10,7 +10,7 @@ const THREAD = new URL(
 );
 
 /** Pure work that takes seconds gets a thread of its own, or it would hold back every other call's heartbeat. */
-export function onOwnThread<N extends 'transform' | 'matchRegex'>(failureCode: string): Perform<N> {
+export function onOwnThread<N extends 'transform' | 'matchRegex' | 'compute'>(failureCode: string): Perform<N> {
   return async (workerData, { signal }) => {
     const thread = new Worker(THREAD, { workerData, execArgv: [] });
     try {

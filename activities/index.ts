@@ -61,6 +61,7 @@ export function createActivities(services: Services): object {
       errors: await contentErrors(schema, content),
     })),
     transform: inside<'transform'>(onOwnThread('TRANSFORM_FAILED')),
+    compute: inside<'compute'>(onOwnThread('VALUE_ERROR')),
     matchRegex: inside<'matchRegex'>(onOwnThread('GUARD_FAILED')),
   } satisfies Record<CallName, unknown>;
 

@@ -7,10 +7,13 @@ import type { Content, RunIdentity, RunOutcome } from '../schemas/run.js';
 import { sha256 } from '../store/blobs.js';
 import type { Services } from './services.js';
 
+/** Sorting the keys of a larger input would hold up other requests. */
+const LARGEST_SORTED_INPUT = 1024 * 1024;
+
 const ttlMsOf = ({ config }: Services) => config.result_cache_ttl_seconds * 1000;
 
 export function cacheKeyOf({ input, ...rest }: { input: Content } & Record<string, unknown>): string {
-  const tree = input.json && tryParseJson(input.text);
+  const tree = input.json && input.text.length <= LARGEST_SORTED_INPUT && tryParseJson(input.text);
   return sha256(JSON.stringify([rest, input.json, tree ? compactJson(sorted(tree)) : input.text]));
 }
 

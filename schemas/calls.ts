@@ -6,6 +6,7 @@ import type { JsonSchema, Plan, ToolScope } from './plan.js';
 import type { Content, FinalState, RunIdentity, RunOutcome, RunStart } from './run.js';
 import type { Pending, RunError, Usage } from './run-view.js';
 import type { LeaseRequest } from './signals.js';
+import type { Computation, Computed } from './typed.js';
 
 export interface CallFailure {
   code: string;
@@ -202,6 +203,8 @@ export interface Calls {
   checkSchema: Call<{ schema: JsonSchema; content: Content }, { errors: string[] }>;
   /** A transform whose input is too large for the workflow's thread. */
   transform: Call<{ input: string; parameters: Record<string, string> }, string>;
+  /** Likewise for a typed step's value. */
+  compute: Call<Computation, Computed>;
   /** Likewise for a guard's pattern. */
   matchRegex: Call<{ input: string; pattern: string }, boolean>;
 }

@@ -1,5 +1,6 @@
 // Typed steps as a plan holds them. Written values are kept as JSON text, so that no number loses digits.
 import type { JsonSchema } from './plan.js';
+import type { Content } from './run.js';
 
 export const BUILTIN_SCENARIOS = ['chat', 'summary', 'reflect', 'goal_judge', 'skill_review'];
 
@@ -35,6 +36,21 @@ export const OPERAND_KEYS = {
   filter_gt: 'than',
   filter_lt: 'than',
 } as const;
+
+export type Formula = ValueRef | TypedOp;
+
+/** What a ref reads, or why there is nothing. `plain` text is parsed only if a path or an op needs that. */
+export type Operand = { text: string; form: 'json' | 'string' | 'plain' | 'json_or_plain' } | { absent: string };
+
+export interface Computation {
+  formula: Formula;
+  operands: Record<string, Operand>;
+  /** Anything but a string becomes indented JSON. */
+  asPrompt?: true;
+  maxBytes: number;
+}
+
+export type Computed = { value: Content } | { error: string } | { isTooLarge: true };
 
 export interface TypedLlm {
   type: 'llm';

@@ -6,6 +6,7 @@ import { BUILTIN_WORKFLOWS } from '../../language/builtins.js';
 import { loadWorkflow, type LoadOptions } from '../../language/document/load.js';
 import { compileRegex } from '../../language/regex.js';
 import { applyTransform } from '../../language/transform/transform.js';
+import { compute } from '../../language/typed/compute.js';
 import { CallError, type CallEnvelope } from '../../schemas/calls.js';
 import type { Plan } from '../../schemas/plan.js';
 import { messageOf, Refusal } from '../../schemas/refusal.js';
@@ -42,6 +43,7 @@ export function surroundingsOf(subject: Subject, mocks: MockedCalls, answers: Sc
     cachedResult: () => atOnce(null),
     checkSchema: async ({ request }) => atOnce({ errors: await contentErrors(request.schema, request.content) }),
     transform: ({ request }) => computed('TRANSFORM_FAILED', () => applyTransform(request.input, request.parameters)),
+    compute: ({ request }) => atOnce(compute(request)),
     matchRegex: ({ request }) => computed('GUARD_FAILED', () => compileRegex(request.pattern).test(request.input)),
   };
   return {
@@ -74,9 +76,9 @@ export function surroundingsOf(subject: Subject, mocks: MockedCalls, answers: Sc
   };
 }
 
-function computed<T>(code: string, compute: () => T) {
+function computed<T>(code: string, work: () => T) {
   try {
-    return atOnce(compute());
+    return atOnce(work());
   } catch (cause) {
     throw new CallError({ code, message: messageOf(cause) }, { cause });
   }

@@ -1,11 +1,9 @@
-import { compactJson, prettyJson, type JsonTree } from '../../language/json/print.js';
 import { isBlank } from '../../language/text.js';
-import { applyOp } from '../../language/typed/operations.js';
-import { contentOf, parseReply, resolve, resolveFields, type Sources } from '../../language/typed/resolve.js';
-import { roughLength, text } from '../../language/typed/values.js';
+import { readReply } from '../../language/typed/reply.js';
+import type { Content } from '../../schemas/run.js';
 import { toolApprovalParameters, toolCallSchema } from '../../schemas/steps/ai.js';
 import { stepSchema } from '../../schemas/steps/step-schema.js';
-import { LLM_TIMEOUT_MS, type TypedOp, type TypedStep, type ValueRef } from '../../schemas/typed.js';
+import { LLM_TIMEOUT_MS, type TypedOp, type TypedStep } from '../../schemas/typed.js';
 import { converse } from '../agent/exchange.js';
 import { toolsInScope } from '../agent/role.js';
 import { approvalAnnotations, useTool, type ApprovalParams } from '../agent/tool-use.js';
@@ -13,11 +11,10 @@ import { childFailure, runChild } from '../children.js';
 import type { Effects } from '../effects.js';
 import { fail, failedCall, invalidStep, type Outcome, type Success } from '../outcome.js';
 import { defineStep, type StepContext } from '../step-handler.js';
-import { evaluate } from './sources.js';
+import { evaluate } from './evaluate.js';
 
 const TOOL_TIMEOUT_MS = toolCallSchema.parameters.timeoutMs.read(undefined);
 const LONGEST_TOOL_ERROR = 2000;
-const CHARACTERS_PER_UNIT_OF_WORK = 1024;
 const CONTEXT_TAG = 'workflow_context';
 
 function defineTyped<Type extends TypedStep['type']>(
@@ -36,28 +33,18 @@ function defineTyped<Type extends TypedStep['type']>(
   );
 }
 
-const give = (value: JsonTree, annotations?: Record<string, string>): Success => ({
+const give = (content: Content, annotations?: Record<string, string>): Success => ({
   ok: true,
-  output: { ...contentOf(value), isExact: true },
+  output: { ...content, isExact: true },
   annotations,
 });
 
-/** The other steps let go of the thread when they make their call. */
-export function typedTransform(op: TypedOp, effects: Effects): Outcome {
-  const counting =
-    (sources: Sources): Sources =>
-    (ref) => {
-      const source = sources(ref);
-      if ('value' in source) effects.host.spend(roughLength(source.value) / CHARACTERS_PER_UNIT_OF_WORK);
-      return source;
-    };
-  return give(evaluate(effects, (sources) => applyOp(op, counting(sources))));
-}
+export const typedTransform = async (op: TypedOp, effects: Effects) => give(await evaluate(effects, 'op', op));
 
 export const typedTool = defineTyped(
   'tool',
   async ({ tool, args }, { step, params, effects }) => {
-    const written = compactJson(evaluate(effects, (sources) => resolveFields(args, sources)));
+    const { text: written } = await evaluate(effects, 'args', { ref: 'object', fields: args });
     const result = await useTool(
       effects,
       { id: `${effects.ref.executionId}_call`, name: tool, arguments: written },
@@ -76,30 +63,23 @@ export const typedTool = defineTyped(
       const final = failure.code === 'tool_error' ? undefined : failure.final;
       return failedCall({ ...failure, final, annotations, message: `tool '${tool}' failed: ${failure.message}` });
     }
-    const reply = parseReply(result.value);
-    const error = reportedError(reply);
-    if (error === undefined) return give(reply, annotations);
+    const { content, error } = readReply(result.value);
+    if (error === undefined) return give(content, annotations);
     return fail('tool_error', `tool '${tool}' failed: ${error.slice(0, LONGEST_TOOL_ERROR)}`, { annotations });
   },
   { sideEffect: true, ownsTimeout: true },
 );
 
-/** Many replies carry `error: null` or `error: ""` when all is well. */
-function reportedError(reply: JsonTree): string | undefined {
-  const error = reply.kind === 'object' ? reply.members.get('error') : undefined;
-  if (error?.kind === 'string') return error.value || undefined;
-  return error?.kind === 'object' ? compactJson(error) : undefined;
-}
-
 export const typedLlm = defineTyped('llm', async (llm, context) => {
   const { step, params, effects } = context;
-  const render = (ref: ValueRef) => {
-    const value = evaluate(effects, (sources) => resolve(ref, sources));
-    return value.kind === 'string' ? value.value : prettyJson(value);
-  };
-  const systemPrompt = render(llm.prompt);
+  const { text: systemPrompt } = await evaluate(effects, 'prompt', llm.prompt, true);
   if (isBlank(systemPrompt)) return invalidStep('the prompt is empty');
-  const given = llm.context && render(llm.context).replace(new RegExp(`</(?=${CONTEXT_TAG})`, 'gi'), '<\\/');
+  const given =
+    llm.context &&
+    (await evaluate(effects, 'context', llm.context, true)).text.replace(
+      new RegExp(`</(?=${CONTEXT_TAG})`, 'gi'),
+      '<\\/',
+    );
   const tools = await toolsInScope(effects, { ...step, deniedTools: llm.deniedTools }, {});
 
   // A role of its own for each visit, so that no step sees another's conversation.
@@ -113,11 +93,11 @@ export const typedLlm = defineTyped('llm', async (llm, context) => {
     outputSchema: llm.outputSchema,
   });
   effects.scope.conversations.delete(role.id);
-  return give(llm.outputSchema ? parseReply(answer) : text(answer.trim()), approvalAnnotations(effects));
+  return give(llm.outputSchema ? readReply(answer).content : { text: answer.trim() }, approvalAnnotations(effects));
 });
 
 export const typedWorkflow = defineTyped('workflow', async ({ name, input: ref }, { effects }) => {
-  const input = contentOf(evaluate(effects, (sources) => resolve(ref, sources)));
+  const input = await evaluate(effects, 'input', ref);
   const { runId, outcome } = await runChild(effects, { workflow: name, input, lifecycle: 'transient' });
   const annotations = { 'workflow_call.child_run_id': runId, 'workflow_call.workflow_name': name };
   if (outcome.status === 'completed') return { ok: true, output: outcome.output, annotations };

@@ -1,5 +1,13 @@
 import type { Plan, PlanStep } from '../../schemas/plan.js';
-import { OPERAND_KEYS, type RefFields, type SourceRef, type TypedStep, type ValueRef } from '../../schemas/typed.js';
+import {
+  OPERAND_KEYS,
+  type Formula,
+  type RefFields,
+  type SourceRef,
+  type TypedOp,
+  type TypedStep,
+  type ValueRef,
+} from '../../schemas/typed.js';
 
 /** A ValueRef, with the keys that lead to it from its step. */
 export interface Placed<Ref = ValueRef> {
@@ -24,6 +32,11 @@ export function sourcesOf(step: TypedStep): Placed<SourceRef>[] {
   return ownRefs(step).flatMap(sourcesIn);
 }
 
+export function sourcesOfFormula(formula: Formula): SourceRef[] {
+  const refs = 'op' in formula ? refsOfOp(formula) : [{ ref: formula, field: [] }];
+  return refs.flatMap(sourcesIn).map(({ ref }) => ref);
+}
+
 const inFields = (fields: RefFields, ...field: string[]): Placed[] =>
   fields.map(([name, ref]) => ({ ref, field: [...field, name] }));
 
@@ -44,7 +57,10 @@ function ownRefs(step: TypedStep): Placed[] {
     const context = step.context ? [{ ref: step.context, field: ['context'] }] : [];
     return [{ ref: step.prompt, field: ['prompt'] }, ...context];
   }
-  const { op } = step;
+  return refsOfOp(step.op);
+}
+
+function refsOfOp(op: TypedOp): Placed[] {
   if (op.op === 'merge') return inItems(op.items, 'op', 'items');
   if (op.op === 'template_object') return inFields(op.fields, 'op', 'fields');
   const operand = 'operand' in op ? [{ ref: op.operand, field: ['op', OPERAND_KEYS[op.op]] }] : [];

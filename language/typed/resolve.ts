@@ -1,8 +1,7 @@
-import type { Content } from '../../schemas/run.js';
 import type { RefFields, SourceRef, ValueRef } from '../../schemas/typed.js';
 import { parseJson, tryParseJson } from '../json/parse.js';
-import { compactJson, type JsonTree } from '../json/print.js';
-import { Absent, descend, text, ValueError } from './values.js';
+import type { JsonTree } from '../json/print.js';
+import { Absent, descend, ValueError } from './values.js';
 
 /** What a ref reads, or why there is nothing. `isPlainText` is text that may turn out to be JSON. */
 export type Source = { value: JsonTree; isPlainText?: boolean } | { absent: string };
@@ -41,10 +40,3 @@ function read(ref: SourceRef, source: Source, parsesText: boolean): JsonTree {
   if (!whole) throw new ValueError(`${nameOf(ref)} is text that is not JSON`);
   return descend(whole, path, nameOf(ref));
 }
-
-export function contentOf(value: JsonTree): Content {
-  return value.kind === 'string' ? { text: value.value } : { text: compactJson(value), json: true };
-}
-
-/** A tool's reply: JSON if it parses, and otherwise text. */
-export const parseReply = (reply: string): JsonTree => tryParseJson(reply) ?? text(reply);

@@ -208,6 +208,15 @@ test('step values are returned by debug, even after a failure, and stored only w
   ]);
 });
 
+test("a large value is worked on outside the workflows' thread", async () => {
+  const rows = Array.from({ length: 20_000 }, (_, n) => ({ n }));
+  const op = { op: 'filter_gt', from: { ref: 'input', path: ['rows'] }, path: ['n'], than: literal(19_998) };
+  const { runId, output } = await stack.run(flow('large', [{ id: 'last', type: 'transform', op }]), { rows });
+  expect(output).toEqual([{ n: 19_999 }]);
+  const { events } = await stack.history(runId);
+  expect(events.map((event) => event.activityTaskScheduledEventAttributes?.activityType.name)).toContain('compute');
+});
+
 test('input_schema is checked before a run or a child starts, and output_schema after the last step', async () => {
   const input_schema = { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] };
   const yaml = flow('strict', [double('d', { ref: 'input', path: ['n'] })], {

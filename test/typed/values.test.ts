@@ -77,6 +77,15 @@ test.each([
   expect(await virtual(`steps: [{id: a, type: tool, tool: x, ${keys}}]`, { mocks })).toMatchObject(expected);
 });
 
+test.each([
+  ['{ "id": 12345678901234567891, "say": "a \\" b" }', '{"id":12345678901234567891,"say":"a \\" b"}'],
+  ['"quoted"', 'quoted'],
+  ['not { JSON', 'not { JSON'],
+])('the tool reply %s is passed on as %s', async (reply, output) => {
+  const mocks = { a: { output: reply } };
+  expect(await virtual('steps: [{id: a, type: tool, tool: x}]', { mocks })).toMatchObject({ output });
+});
+
 test('a value that repeats a large one past the limit is refused before it is built', async () => {
   const many = field(`{ref: array, items: [${Array(500).fill('{ref: input}').join()}]}`);
   expect((await run(many, '', { limits: { max_value_bytes: 10_000 } })).error.code).toBe('LIMIT_EXCEEDED');
