@@ -22,8 +22,8 @@ interface ToolDefinition<Args> {
   schema: z.ZodType<Args> & { shape: object };
   effect: 'reads' | 'adds' | 'changes';
   /** Inside a run: the workflow for that run to start as its child, before `run` is called. */
-  childOf?(args: Args, context: ToolContext): Promise<ChildOrder>;
-  run(args: Args, context: ToolContext): Promise<object>;
+  childOf?: (args: Args, context: ToolContext) => Promise<ChildOrder>;
+  run: (args: Args, context: ToolContext) => Promise<object>;
 }
 
 export interface WorkflowTool extends Omit<ToolDefinition<unknown>, 'schema'> {

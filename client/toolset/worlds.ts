@@ -4,7 +4,7 @@ import type { WorldName } from '../../schemas/catalog.js';
 import { Refusal } from '../../schemas/refusal.js';
 import type { Caller } from '../../schemas/run.js';
 
-export const COMMONS_ID = 1;
+const COMMONS_ID = 1;
 
 export const worldArgument = (otherwise: string) =>
   z.number().int().optional().describe(`${COMMONS_ID} is the commons, which is shared. ${otherwise}`);

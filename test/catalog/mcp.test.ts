@@ -140,6 +140,7 @@ describe('an MCP client', () => {
   test.each([
     ['run', {}, 'exactly one of'],
     ['save', { name: 'Bad Name', steps: [double], sumary: '' }, "Did you mean 'summary'"],
+    ['run', { steps: [{ id: 'a', type: 'transform', op: 'pluck' }] }, 'op: {op: pluck'],
     ['launch', {}, 'workflow_run'],
   ])('is told how to mend a call of %s', async (action, args, advice) => {
     expect(JSON.stringify(await ann(action, args))).toContain(advice);

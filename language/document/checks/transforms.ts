@@ -1,4 +1,5 @@
 import { transformSchema } from '../../../schemas/steps/data.js';
+import { OP_SCHEMAS } from '../../../schemas/typed-document.js';
 import type { Parameter } from '../../../schemas/steps/parameter.js';
 import { parseTemplate, TemplateSyntaxError } from '../../template/parse.js';
 import { excerpt } from '../../text.js';
@@ -14,13 +15,17 @@ const REQUIRED: Partial<Record<string, Parameter[]>> = {
   template: [template],
 };
 
+const typedOpHint = (name: string) =>
+  Object.hasOwn(OP_SCHEMAS, name) ? `It is a typed op, which is a map: 'op: {op: ${name}, ...}'.` : undefined;
+
 export function checkTransforms(draft: Draft): void {
   const { report } = draft;
   for (const use of usesOf(draft, transformSchema)) {
     const name = literal(use, op);
     if (name === undefined) continue;
     if (!TRANSFORM_OPS.includes(name)) {
-      const hint = report.suggest(name, TRANSFORM_OPS) ?? `The ops are ${TRANSFORM_OPS.join(', ')}.`;
+      const hint =
+        typedOpHint(name) ?? report.suggest(name, TRANSFORM_OPS) ?? `The ops are ${TRANSFORM_OPS.join(', ')}.`;
       report.add('unknown_op', written(use, op)?.place ?? use.place, `Unknown transform op ${excerpt(name)}`, hint);
       continue;
     }
