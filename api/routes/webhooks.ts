@@ -1,25 +1,26 @@
-import { promisify } from 'node:util';
-import express, { type Request, type Response } from 'express';
+import type { Request } from 'express';
 import { z } from 'zod';
 import { bindWebhook, listWebhooks, unbindWebhook } from '../../client/webhooks/bindings.js';
 import { deliver, requireRoute } from '../../client/webhooks/deliver.js';
 import { refuse } from '../../client/webhooks/refusals.js';
-import { messageOf } from '../../schemas/refusal.js';
 import { bindingBodySchema, bindingViewSchema, deliveryReceiptSchema } from '../../schemas/webhooks.js';
 import { defineRoute } from '../route.js';
 
 const MAX_DELIVERY_BYTES = 256 * 1024;
-const readRaw = promisify(express.raw({ type: () => true, limit: MAX_DELIVERY_BYTES, inflate: false }));
 
-async function signedBytes(request: Request, response: Response): Promise<Buffer> {
-  try {
-    await readRaw(request, response);
-    return (request.body as Buffer | undefined) ?? Buffer.alloc(0);
-  } catch (error) {
-    if ((error as { status?: number }).status === 413)
-      throw refuse('BODY_TOO_LARGE', `A delivery holds at most ${MAX_DELIVERY_BYTES} bytes.`);
-    throw refuse('BODY_INVALID', `The body cannot be read: ${messageOf(error)}.`);
+/** Express's own reader would wait for the end of an oversized body before it refused it. */
+async function signedBytes(request: Request): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_DELIVERY_BYTES) break;
+    chunks.push(chunk);
   }
+  if (size <= MAX_DELIVERY_BYTES) return Buffer.concat(chunks);
+  // The rest is dropped as it comes, since a sender that is cut off may never read the reply.
+  request.resume();
+  throw refuse('BODY_TOO_LARGE', `A delivery holds at most ${MAX_DELIVERY_BYTES} bytes.`);
 }
 
 export const webhookRoutes = [
@@ -57,7 +58,7 @@ export const webhookRoutes = [
     status: 202,
     async handle({ services, params: { routeKey }, header, http }) {
       const route = await requireRoute(services, routeKey);
-      return deliver(services, routeKey, route, { body: await signedBytes(http.request, http.response), header });
+      return deliver(services, routeKey, route, { body: await signedBytes(http.request), header });
     },
   }),
 ];

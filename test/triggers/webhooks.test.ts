@@ -1,4 +1,6 @@
 import { createHmac } from 'node:crypto';
+import { once } from 'node:events';
+import { request as httpRequest } from 'node:http';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { sign } from '@octokit/webhooks-methods';
 import Stripe from 'stripe';
@@ -127,6 +129,14 @@ test('oversized, malformed, forged and replayed deliveries start nothing', async
   const replies = await Promise.all(cases.map(([, , ...delivery]) => deliver(...delivery)));
   expect(replies).toMatchObject(cases.map(([status, code]) => ({ status, code: `WEBHOOK_${code}` })));
   expect(await runCount()).toBe(before);
+});
+
+test('a body that never ends is refused once it passes the limit', async () => {
+  const sending = httpRequest(`${stack.url}/api/workflow-webhooks/orders`, { method: 'POST' });
+  sending.write(Buffer.alloc(300_000));
+  const [reply] = await once(sending, 'response');
+  sending.destroy();
+  expect(reply.statusCode).toBe(413);
 });
 
 test('a template escapes what it is given, and its result is bounded', async () => {
