@@ -43,7 +43,7 @@ async function deliver(key: string, body: string, headers: object = signed(body)
     body,
     headers: { 'content-type': 'application/json', ...headers },
   });
-  return { ...((await reply.json()) as any), status: reply.status };
+  return { ...JSON.parse(await reply.text()), status: reply.status };
 }
 
 beforeAll(async () => {
