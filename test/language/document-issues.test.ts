@@ -21,7 +21,7 @@ test.each([
   ['invalid_value', '{id: a, parameters: [x]}'],
   ['unknown_key', '{id: a, retry: {max: 2}}'],
   ['duplicate_step_id', loop('{id: a}')],
-  ['unknown_step_type', step('llm', '')],
+  ['unknown_step_type', step('llm_cal', '')],
   ['unknown_step_type', step('foreach', 'sub_step_type: "${input}"')],
   ['unsupported_feature', step('actor_send', '')],
   ['unsupported_feature', step('llm_call', 'Agent_ID: x')],

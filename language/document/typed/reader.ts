@@ -8,6 +8,7 @@ import { isBlankNode, isNull, type MapNode, type YamlNode } from '../tree.js';
 
 /** Keys whose values are ValueRefs or free JSON, which their own readers check. */
 const READ_AS_NODES = 'type ref op args prompt context input from than fields items value equals default'.split(' ');
+const NO_PARAMETERS = "Write its keys on the step, or use 'llm_call', 'tool_call', 'workflow_call' or a text 'op'.";
 const MAY_BE_NULL = ['value', 'equals'];
 
 /** One place inside a typed step. */
@@ -67,7 +68,8 @@ export class Reader {
     const fields: Record<string, unknown> = {};
     for (const [key, { keyAt }] of entries) {
       if (keys.includes(key)) continue;
-      const hint = report.suggest(key, keys) ?? `The keys are ${keys.join(', ')}.`;
+      const hint =
+        (key === 'parameters' ? NO_PARAMETERS : report.suggest(key, keys)) ?? `The keys are ${keys.join(', ')}.`;
       const keyPlace = { ...place, at: keyAt, field: label(key) };
       report.add('unknown_key', keyPlace, `Unknown key ${excerpt(key)} in ${subject}`, hint);
     }
