@@ -10,6 +10,8 @@ import { CaseError, Script, type StepAddress } from './script.js';
 import { surroundingsOf, type Subject } from './surroundings.js';
 
 const RUN_ID = 'test-run';
+/** The default `max_steps` would take minutes to end a loop whose mocks never let it finish. */
+const MOST_VISITS = 30_000;
 const DEFAULT_START = '2026-01-01T00:00:00Z';
 
 export type Scenario = Pick<TestCase, 'variables' | 'now' | 'mocks' | 'answers'> & {
@@ -30,6 +32,9 @@ export class Simulation {
     { input = { text: '' }, lastOutput, variables, now = DEFAULT_START, mocks, answers }: Scenario,
     { onEvent, givesUp }: Pick<Surroundings, 'onEvent' | 'givesUp'> = {},
   ) {
+    const { plan, loading } = subject;
+    const limits = loading.limits ?? DEFAULT_LIMITS;
+    const mostVisits = limits.max_steps === DEFAULT_LIMITS.max_steps ? MOST_VISITS : Infinity;
     const mocked = new MockedCalls(mocks);
     const startedAtMs = Date.parse(now);
     const surroundings: Surroundings = {
@@ -39,14 +44,16 @@ export class Simulation {
         onEvent?.(event, run);
         if (event.type === 'step.started' && event.attempt === 1)
           this.visits.push({ workflow: run.workflow, stepId: event.stepId, declaredId: event.declaredId });
+        if (event.type === 'step.started' && this.visits.length > mostVisits)
+          throw new CaseError(
+            `the run is at step '${event.stepId}' after ${MOST_VISITS} steps, and seems to loop. If it needs more, set limits.max_steps`,
+          );
         if (event.type === 'signal.rejected' && event.signal === 'resume')
           throw new CaseError(`the answer to step '${event.stepId}' was rejected: ${event.reason}`);
       },
     };
     this.calls = mocked.made;
     this.world = new VirtualWorld(surroundings, startedAtMs);
-    const { plan, loading } = subject;
-    const limits = loading.limits ?? DEFAULT_LIMITS;
     this.start = virtualStart({ runId: RUN_ID, plan, input, lastOutput, variables, limits, startedAtMs });
   }
 

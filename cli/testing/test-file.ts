@@ -32,6 +32,11 @@ const EXPECTED: Pattern[] = [
 export function readTestFile(source: string, path: string, limits: Limits) {
   const report = new Report(source, path);
   const root = readYaml(report, { ...limits, max_file_nodes: limits.max_file_nodes * 10 });
+  if (nodeAt(root, 'steps') && !nodeAt(root, 'cases')) {
+    const hint = `Write its cases in ${path.replace(/(\.test)?\.\w+$/, '')}.test.yaml; \`fermata init\` shows how.`;
+    report.add('missing_key', { at: 0 }, 'This is a workflow, and not a test file', hint);
+    return { report };
+  }
   const written = root && asWritten(root);
   const file = written && checkShape(written, testFileSchema, { report, read: (scalar) => scalar.value });
   return { report, root, file: report.hasErrors ? undefined : file };

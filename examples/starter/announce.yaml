@@ -18,6 +18,7 @@ steps:
     parameters:
       prompt: Publish this long message?
       timeout: 604800 # a week, in seconds
+    next: publish
 
   - id: publish
     type: assign

@@ -19,6 +19,13 @@ test('every example has a test file that passes and reaches all its steps', asyn
   expect(code).toBe(0);
 });
 
+test('no example has a lint warning', async () => {
+  const { stdout } = await cli(['validate', 'examples', '--json'], { cwd: process.cwd() });
+  const { issues } = JSON.parse(stdout) as { issues: { code: string }[] };
+  // A plug-in's step type needs the example's own configuration.
+  expect(issues.filter(({ code }) => code !== 'unknown_step_type')).toEqual([]);
+});
+
 test("init leads to the tutorial's test report, and keeps the files that exist", async () => {
   const cwd = scratch();
   const tutorial = readFileSync('docs/tutorial.md', 'utf8');
