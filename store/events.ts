@@ -10,6 +10,8 @@ import { projectWait } from './waits.js';
 
 const EVENTS_PER_PAGE = 1000;
 const BLOBS_PER_PAGE = 32;
+/** PostgreSQL refuses to compare an integer column with more. */
+const LARGEST_ID = 2 ** 31 - 1;
 
 export const valueOf = ({ text, json }: Content): unknown => (json ? JSON.parse(text) : text);
 
@@ -65,7 +67,7 @@ export class Events {
         .selectFrom('events')
         .select(['id', 'at_ms', 'body'])
         .where('run_id', '=', runId)
-        .where('id', '>', afterId)
+        .where('id', '>', Math.min(afterId, LARGEST_ID))
         .orderBy('id')
         .limit(EVENTS_PER_PAGE)
         .execute();

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Dialect, PostgresDialect, type PostgresPoolClient } from 'kysely';
 import pg from 'pg';
-import { messageOf } from '../schemas/refusal.js';
+import { messageOf, Refusal } from '../schemas/refusal.js';
 import { Outage } from './outage.js';
 
 const POOL_SIZE = 10;
@@ -36,6 +36,10 @@ const reasonOf = (error: unknown) => messageOf(error instanceof AggregateError ?
 
 const asOutage = (error: unknown) => (isOutage(error) ? new Outage('The database', reasonOf(error), error) : error);
 
+const isTooLongToIndex = (error: unknown) => error instanceof pg.DatabaseError && error.code === '54000';
+const nameTooLong = (cause: unknown) =>
+  new Refusal('invalid', 'NAME_TOO_LONG', 'A name or id is too long for the database. Shorten it.', { cause });
+
 export function postgresDialect(url: string): Dialect {
   const pool = new pg.Pool({ ...connectionSettings(url), max: POOL_SIZE });
   // A lost connection fails its next query, and the pool drops it. Unheard, the event would end the process.
@@ -63,7 +67,7 @@ function borrowed(client: pg.PoolClient): PostgresPoolClient {
       isLost ||= isOutage(error);
       // The server has rolled back by itself, and the error that led here is the one to report.
       if (isLost && sql === 'rollback') return { command: 'ROLLBACK', rows: [] };
-      throw asOutage(error);
+      throw isTooLongToIndex(error) ? nameTooLong(error) : asOutage(error);
     }
   }
   // The other form of `query` takes a cursor, which the store never does.

@@ -2,7 +2,7 @@ import type { RunIdentity } from '../schemas/run.js';
 import type { RunStatus } from '../schemas/run-view.js';
 import { type Blobs, sha256 } from './blobs.js';
 import type { Db } from './database.js';
-import { fromColumn, prepareColumns } from './json-columns.js';
+import { fromColumn, keyColumn, prepareColumns } from './json-columns.js';
 import { type RunDocuments, writeDocuments } from './run-documents.js';
 import { type RunFacts, type RunRecord, toRecord } from './run-record.js';
 
@@ -46,7 +46,7 @@ export class Runs {
         .values({
           id: runId,
           scope,
-          workflow: JSON.stringify(workflow),
+          workflow: keyColumn(workflow),
           parent_id: ancestors.at(-1) ?? null,
           source_id: facts.fork?.sourceRunId ?? null,
           series: seriesOf(facts.identity),
@@ -105,7 +105,7 @@ export class Runs {
   async list(scope: string, { status, workflow, children, before, limit }: RunFilter): Promise<RunRecord[]> {
     let query = this.visible().where('scope', '=', scope);
     if (!children) query = query.where('parent_id', 'is', null);
-    if (workflow !== undefined) query = query.where('workflow', '=', JSON.stringify(workflow));
+    if (workflow !== undefined) query = query.where('workflow', '=', keyColumn(workflow));
     if (status) query = query.where('status', '=', status === 'waiting' ? 'running' : status);
     if (status === 'waiting' || status === 'running') {
       const waiting = this.db.selectFrom('waits').select('shown_in');

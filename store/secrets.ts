@@ -18,9 +18,14 @@ export class Secrets {
     const ref = randomUUID();
     const sealed = await this.encrypt(ref, value);
     await this.db.insertInto('secrets').values({ run_id: runId, ref, sealed }).execute();
-    // If the run ended meanwhile, nothing else would remove it.
-    const ended = this.db.selectFrom('runs').select('id').where('id', '=', runId).where('status', '!=', 'running');
-    await this.db.deleteFrom('secrets').where('run_id', 'in', ended).execute();
+    // If the run ended meanwhile, nothing else would remove it. Writing to its row waits for an ending under way.
+    const run = await this.db
+      .updateTable('runs')
+      .set((row) => ({ status: row.ref('status') }))
+      .where('id', '=', runId)
+      .returning('status')
+      .executeTakeFirst();
+    if (run && run.status !== 'running') await this.db.deleteFrom('secrets').where('run_id', '=', runId).execute();
     return ref;
   }
 

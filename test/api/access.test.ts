@@ -310,7 +310,9 @@ describe('two gateways', () => {
     expect(pieced.map(({ id }) => id)).toEqual(Array.from({ length: 12 }, (_, index) => index + 1));
   });
 
-  test('one whose database is unusable answers 503, and recovers', async () => {
+  // On PostgreSQL, test/servers kills the server instead.
+  const testOnSqlite = process.env.FERMATA_TEST_DATABASE ? test.skip : test;
+  testOnSqlite('one whose database is unusable answers 503, and recovers', async () => {
     const database = new Database(join(stack.services.config.dataDir, 'fermata.db'));
     const list = () => send('ann-key', 'GET', '/api/runs', undefined, second.url);
     database.exec('PRAGMA busy_timeout = 5000; ALTER TABLE runs RENAME TO gone');

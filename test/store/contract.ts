@@ -48,13 +48,14 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
     function create({
       runId = `run-${++count}`,
       scope = 's',
+      workflow = 'w',
       ancestors = [],
       input = '',
       request,
       fork,
       on = store,
     } = {}) {
-      const run = { runId, scope, subject: 'ann', workflow: 'w', ancestors, budgets: [] };
+      const run = { runId, scope, subject: 'ann', workflow, ancestors, budgets: [] };
       const start = {
         run,
         plan: plan('w'),
@@ -274,6 +275,13 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
       expect([await store.waits.pending(runId), (await store.runs.find(runId)).lastEventId]).toEqual([[], 2]);
       expect(await store.runs.list('a\u0000b\uffff0', { limit: 5 })).toHaveLength(1);
       expect(await store.runs.list('a\u0000c', { limit: 5 })).toEqual([]);
+    });
+
+    test('a very long workflow name is listed, and a very large event id finds nothing', async () => {
+      const workflow = randomBytes(6000).toString('hex');
+      const { runId } = await create({ workflow });
+      expect(await store.runs.list('s', { workflow, limit: 5 })).toMatchObject([{ runId }]);
+      expect(await all(store.events.read(runId, 10 ** 14))).toEqual([]);
     });
 
     test('retention removes whole families that have ended, and spares what is still needed', async () => {
