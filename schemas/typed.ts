@@ -52,7 +52,7 @@ export interface Computation {
 
 export type Computed = { value: Content } | { error: string } | { isTooLarge: true };
 
-export interface TypedLlm {
+interface TypedLlm {
   type: 'llm';
   prompt: ValueRef;
   context?: ValueRef;

@@ -19,7 +19,7 @@ interface Context {
 export function* checkToolStep(
   { tool, args }: Extract<TypedStep, { type: 'tool' }>,
   { surroundings, typeOf, suggest }: Context,
-): Generator<Finding> {
+): Generator<Finding, void, void> {
   const found = surroundings.tools.get(tool);
   const isError = surroundings.strictSchema;
   if (!found) return;
@@ -60,7 +60,7 @@ export function* checkToolStep(
 export function* checkWorkflowStep(
   { name, input }: Extract<TypedStep, { type: 'workflow' }>,
   { plan, surroundings, typeOf }: Context,
-): Generator<Finding> {
+): Generator<Finding, void, void> {
   const { findWorkflow } = surroundings;
   const child = findWorkflow?.(plan, name);
   const cycle = child ? wayBack(child, surroundings) : equalsIgnoringCase(name, plan.name) && [name];

@@ -5,7 +5,7 @@ import { toJsonText } from '../tree.js';
 import type { Reader } from './reader.js';
 
 /** Takes the place of what could not be read, so that the rest of the step is still checked. */
-export const UNREADABLE: ValueRef = { ref: 'literal', json: '' };
+const UNREADABLE: ValueRef = { ref: 'literal', json: '' };
 
 const REF_HINT = "Write '{ref: literal, value: ...}', '{ref: input, path: [key]}' or '{ref: step, id: ...}'.";
 
