@@ -38,7 +38,7 @@ export const bindBodySchema = z.strictObject({
   ...documentFields,
   ...admissionFields,
   workflowName: z.string().optional().describe('Must be the name in the YAML.'),
-  displayName: z.string().optional(),
+  displayName: z.string().optional().describe('Accepted, and not kept.'),
   revisionId: idSchema.optional(),
 });
 export type BindBody = z.infer<typeof bindBodySchema>;

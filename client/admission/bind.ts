@@ -10,7 +10,7 @@ import { sealPlan, type Unsealed } from './proof.js';
 import { routeFinder } from './route.js';
 import { confirmationsOf, grantedModes, previewItems } from './terms.js';
 
-export interface BindOrder extends Binding {
+interface BindOrder extends Binding {
   mode: ExecutionMode;
   confirmations: Confirmation[];
 }
@@ -77,7 +77,7 @@ export function durableBlocker(config: Config, scope: string, serviceId: string)
   return { code: 'DURABLE_AUTHORIZATION_UNAVAILABLE', message };
 }
 
-function confirmationBlockers(caller: Caller, plans: Plan[], order: BindOrder): Blocker[] {
+export function confirmationBlockers(caller: Caller, plans: Plan[], order: BindOrder): Blocker[] {
   const expected = confirmationsOf(previewItems(plans, order.mode), order);
   const sites = plans.flatMap(callSitesOf);
   const blockers: Blocker[] = [];

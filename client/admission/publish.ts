@@ -6,7 +6,7 @@ import type { Definition, World } from '../../store/catalog-entry.js';
 import type { Save } from '../../store/catalog-save.js';
 import { nameKey } from '../calls-between.js';
 import type { Services } from '../services.js';
-import { admitBundle, proveSites } from './bind.js';
+import { admitBundle, confirmationBlockers, proveSites } from './bind.js';
 import { digestOf } from './digest.js';
 import { refuseIfBlocked } from './not-ready.js';
 import { planProblem, type Unsealed } from './proof.js';
@@ -59,11 +59,12 @@ async function admitSave(
   const plans = plansOf(definition);
   // A draft may be saved before anyone has confirmed it. It then holds no proofs, and cannot run.
   if (confirmations.length === 0 && (save.status !== 'active' || plans.flatMap(callSitesOf).length === 0)) return save;
+  const revisionId = save.revisionId ?? confirmations[0]?.revisionId ?? randomUUID();
+  const order = { mode: mode ?? 'interactive', workflowId, revisionId, confirmations };
+  if (confirmations.length > 0) refuseIfBlocked(confirmationBlockers(caller, plans, order));
   const standing = await standingRevision(services, caller, world, save, mode);
   if (standing) return { ...save, ...standing };
 
-  const revisionId = save.revisionId ?? confirmations[0]?.revisionId ?? randomUUID();
-  const order = { mode: mode ?? 'interactive', workflowId, revisionId, confirmations };
   const [plan = definition.plan, ...bundled] = await admitBundle(services.config, caller, plans, order);
   const children = definition.children.map((child, index) => ({ ...child, plan: bundled[index] ?? child.plan }));
   return { ...save, revisionId, definition: { ...definition, plan, children } };
