@@ -1,0 +1,21 @@
+import { QueryClientProvider } from '@tanstack/react-query';
+import { StrictMode } from 'react';
+import { createRoot } from 'react-dom/client';
+import { Router } from 'wouter';
+import { queryClient } from './api/query-client.js';
+import { GATEWAY } from './api/request.js';
+import { App } from './app.js';
+import './styles/base.css';
+import './styles/layout.css';
+import './styles/parts.css';
+import './styles/views.css';
+
+createRoot(document.getElementById('root') ?? document.body).render(
+  <StrictMode>
+    <QueryClientProvider client={queryClient}>
+      <Router base={GATEWAY.pathname.replace(/\/$/, '')}>
+        <App />
+      </Router>
+    </QueryClientProvider>
+  </StrictMode>,
+);

@@ -1,0 +1,115 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { useState } from 'react';
+import type { RunView } from '../../schemas/run-view.js';
+import type { Timeline, TimelineQuery } from '../../schemas/timeline.js';
+import { runs } from '../api/runs.js';
+import { type Mark, StepGraph } from '../graph/step-graph.js';
+import { Choice } from '../ui/form.js';
+import { formatCount } from '../ui/format.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { AttemptList } from './attempt-list.js';
+import { useLiveRun } from './use-live-run.js';
+import { useRunGraph } from './use-run-graph.js';
+
+const PAGE = 100;
+const KINDS = { '': 'All attempts', failed: 'Failed', running: 'Running', models: 'Model calls' };
+
+function marksOf({ runId, pending }: RunView, steps: Timeline['steps'] = []): Map<string, Mark> {
+  const waiting = new Set(pending.filter((wait) => wait.runId === runId).map(({ declaredId }) => declaredId));
+  return new Map(
+    steps.map(({ id, status, attempts }) => [
+      id,
+      { status: waiting.has(id) ? 'waiting' : status, note: attempts > 1 ? `${formatCount(attempts)}×` : undefined },
+    ]),
+  );
+}
+
+export function RunSteps({ run, onFork }: { run: RunView; onFork: (stepId: string) => void }) {
+  const { runId } = run;
+  const [filter, setFilter] = useState<TimelineQuery>({});
+  const { step, only, offset = 0 } = filter;
+  const graph = useRunGraph(runId);
+  const timeline = useQuery({
+    queryKey: ['runs', 'one', runId, 'timeline', filter],
+    queryFn: () => runs.timeline(runId, { ...filter, limit: PAGE }),
+    placeholderData: keepPreviousData,
+  });
+  const speech = useLiveRun(runId, run.finishedAt === undefined, timeline.data?.lastEventId);
+  const forkable = graph.data?.nodes.filter((node) => node.parent === undefined && !node.isCompensation) ?? [];
+  const forkAt = (stepId: string) =>
+    run.finishedAt && forkable.some(({ id }) => id === stepId) ? () => onFork(stepId) : undefined;
+
+  return (
+    <div className="run-steps">
+      <section className="card" aria-label="Graph">
+        <Loaded query={graph}>
+          {(drawing) => (
+            <StepGraph
+              drawing={drawing}
+              marks={marksOf(run, timeline.data?.steps)}
+              selected={step ?? ''}
+              onSelect={(id) => setFilter({ step: id === step ? undefined : id })}
+            />
+          )}
+        </Loaded>
+      </section>
+      <section className="card timeline" aria-label="Timeline">
+        <header className="row bar">
+          <h2>Timeline</h2>
+          {step !== undefined && (
+            <button aria-label={`Show all steps, not only ${step}`} onClick={() => setFilter({ only })}>
+              {step} ×
+            </button>
+          )}
+          <span className="push" />
+          <Pager offset={offset} total={timeline.data?.total ?? 0} go={(offset) => setFilter({ ...filter, offset })} />
+          <Choice
+            label="Attempts to show"
+            value={only ?? ''}
+            options={KINDS}
+            onChange={(kind) => setFilter({ step, only: kind || undefined })}
+          />
+        </header>
+        <Loaded query={timeline}>
+          {({ items }) =>
+            items.length > 0 ? (
+              <AttemptList
+                key={step}
+                run={run}
+                items={items}
+                opensLast={step !== undefined}
+                speech={speech}
+                forkAt={forkAt}
+              />
+            ) : (
+              <Empty title={step !== undefined || only ? 'No attempt matches' : 'No step has run'}>
+                {run.cachedFrom && 'The result came from the cache.'}
+              </Empty>
+            )
+          }
+        </Loaded>
+      </section>
+    </div>
+  );
+}
+
+function Pager({ offset, total, go }: { offset: number; total: number; go: (offset: number) => void }) {
+  if (total <= PAGE && offset === 0) return null;
+  const last = Math.max(0, Math.ceil(total / PAGE) - 1) * PAGE;
+  const button = (label: string, sign: string, to: number) => (
+    <button aria-label={label} title={label} disabled={to === offset} onClick={() => go(to)}>
+      {sign}
+    </button>
+  );
+  return (
+    <nav className="row tight" aria-label="Pages">
+      <span className="muted">
+        {formatCount(offset + 1)}–{formatCount(Math.min(offset + PAGE, total))} of {formatCount(total)}
+      </span>
+      {button('First page', '«', 0)}
+      {button('Previous page', '‹', Math.max(0, offset - PAGE))}
+      {button('Next page', '›', Math.min(last, offset + PAGE))}
+      {button('Last page', '»', last)}
+    </nav>
+  );
+}

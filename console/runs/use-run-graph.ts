@@ -1,0 +1,5 @@
+import { useQuery } from '@tanstack/react-query';
+import { runs } from '../api/runs.js';
+
+export const useRunGraph = (runId: string) =>
+  useQuery({ queryKey: ['graph', runId], queryFn: () => runs.graph(runId), staleTime: Infinity });
