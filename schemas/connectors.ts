@@ -76,27 +76,32 @@ function byType<Schemas extends Record<string, z.ZodType>>(schemas: Schemas) {
   });
 }
 
-const authSchema = z
-  .preprocess(
-    (value) => (isMap(value) && Object.values(value).every(isUnset) ? undefined : value),
-    byType({
-      client_credentials: block({
-        type: z.literal('client_credentials'),
-        tokenUrl: httpUrlSchema,
-        clientId: scalar,
-        clientSecret: credentialSchema,
-        scope: z.string().optional(),
-      }),
-      secret_ref_header: block({
-        type: z.literal('secret_ref_header'),
-        headerName: z.string().trim(),
-        headerValuePrefix: z.string().default(''),
-        secretRef: credentialSchema,
-      }),
-    }).optional(),
-  )
-  .optional();
-export type ConnectorAuth = NonNullable<z.infer<typeof authSchema>>;
+const authByType = <Schemas extends Record<string, z.ZodType>>(schemas: Schemas) =>
+  z
+    .preprocess(
+      (value) => (isMap(value) && Object.values(value).every(isUnset) ? undefined : value),
+      byType(schemas).optional(),
+    )
+    .optional();
+
+const OWN_AUTH = {
+  client_credentials: block({
+    type: z.literal('client_credentials'),
+    tokenUrl: httpUrlSchema,
+    clientId: scalar,
+    clientSecret: credentialSchema,
+    scope: z.string().optional(),
+  }),
+  secret_ref_header: block({
+    type: z.literal('secret_ref_header'),
+    headerName: z.string().trim(),
+    headerValuePrefix: z.string().default(''),
+    secretRef: credentialSchema,
+  }),
+};
+/** An MCP connection is shared by all callers, so only an HTTP connector can speak as one of them. */
+const httpAuthSchema = authByType({ ...OWN_AUTH, caller_bearer: block({ type: z.literal('caller_bearer') }) });
+export type ConnectorAuth = NonNullable<z.infer<typeof httpAuthSchema>>;
 
 const common = { name: z.string().trim(), timeoutMs: clamped(100, 300_000, 30_000), retry: clamped(0, 5, 0) };
 
@@ -110,7 +115,7 @@ const entrySchema = byType({
       allowedPaths: requiredList('list the `allowedPaths`; ["/"] allows all'),
       allowedInputKeys: allowList,
       defaultHeaders: settings,
-      auth: authSchema,
+      auth: httpAuthSchema,
     }),
   }),
   cli: block({
@@ -135,7 +140,7 @@ const entrySchema = byType({
       environment: settings,
       url: httpUrlSchema.optional(),
       additionalHeaders: settings,
-      auth: authSchema,
+      auth: authByType(OWN_AUTH),
       defaultTool: z.string().optional(),
       allowedTools: allowList,
       allowedInputKeys: allowList,

@@ -1,4 +1,4 @@
-// A caller's own token, for a NyxID server that is to see each person as themselves.
+// A caller's own token, for a NyxID server or a connector that is to see each person as themselves.
 import type { Access } from '../../integrations/services/directory.js';
 import type { Caller } from '../../schemas/run.js';
 import type { Services } from '../services.js';
@@ -20,6 +20,9 @@ export async function keepBearer(
   caller: Caller,
   runId: string,
 ): Promise<string | undefined> {
-  const token = config.nyxid?.caller_bearer ? bearers.get(caller) : undefined;
+  const isWanted =
+    config.nyxid?.caller_bearer ||
+    config.connectors.some((entry) => entry.type === 'http' && entry.http.auth?.type === 'caller_bearer');
+  const token = isWanted ? bearers.get(caller) : undefined;
   return token === undefined ? undefined : store.secrets.put(runId, token);
 }

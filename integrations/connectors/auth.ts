@@ -35,7 +35,7 @@ export class ConfiguredHeaders {
       // A bare `secretRef` is a secret's name, never the secret.
       const reference = isReference(auth.secretRef) ? auth.secretRef : `env:${auth.secretRef}`;
       headers.set(name, auth.headerValuePrefix + (await readCredential(reference, baseDir)));
-    } else if (auth && !headers.has('authorization')) {
+    } else if (auth?.type === 'client_credentials' && !headers.has('authorization')) {
       const token = await this.#currentToken(auth, context);
       context.masker.add(token);
       headers.set('authorization', `Bearer ${token}`);

@@ -10,6 +10,8 @@ export interface ConnectorCall {
   context: CallContext;
   /** Filled in along the way, so that a failure has them too. */
   annotations: Record<string, string>;
+  /** The token with which the run's caller signed in, if it was kept. */
+  callerBearer(): Promise<string | null | undefined>;
   /** To be called once the callee may act. A timeout is uncertain from then on. */
   markSent(): void;
 }

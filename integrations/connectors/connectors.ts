@@ -4,6 +4,7 @@ import type { ConnectorEntry, ConnectorOf } from '../../schemas/connectors.js';
 import type { Store } from '../../store/store.js';
 import type { CallContext } from '../call-context.js';
 import type { Plugins } from '../plugins/load.js';
+import { accessOfRun } from '../services/access.js';
 import { withDeadline } from '../tools/deadline.js';
 import { failureOf, notFound, refusal, tooLarge } from '../tools/failure.js';
 import { cliConnector } from './cli.js';
@@ -67,6 +68,7 @@ export function openConnectors(config: Config, store: Pick<Store, 'secrets'>, pl
           parameters,
           annotations,
           markSent,
+          callerBearer: async () => (await accessOfRun({ store }, context.run)).bearer,
           context: { ...context, signal },
         });
       });

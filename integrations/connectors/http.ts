@@ -21,7 +21,9 @@ export function httpConnector({ http }: ConnectorOf<'http'>, { baseDir, limits }
     call.annotations['connector.http.method'] = request.method;
     call.annotations['connector.http.url'] = url.origin + url.pathname + url.search;
 
-    for (const [name, value] of await configured.read(call.context)) {
+    const own = await configured.read(call.context);
+    if (http.auth?.type === 'caller_bearer') own.set('authorization', await callerAuthorization(call));
+    for (const [name, value] of own) {
       if (headers.has(name)) throw notAllowed(`the header '${name}' is set by the connector`);
       headers.set(name, value);
     }
@@ -60,6 +62,15 @@ export function httpConnector({ http }: ConnectorOf<'http'>, { baseDir, limits }
       }
     },
   };
+}
+
+async function callerAuthorization(call: ConnectorCall): Promise<string> {
+  const bearer = await call.callerBearer();
+  if (bearer) return `Bearer ${bearer}`;
+  throw refusal(
+    'CREDENTIAL_MISSING',
+    "the connector sends its caller's token, and this run was not started with a JWT",
+  );
 }
 
 function annotate(annotations: Record<string, string>, { status, reason, headers }: HttpReply): void {

@@ -8,7 +8,7 @@ export interface DirectoryServices {
   store: Store;
 }
 
-export async function accessOfRun({ store }: DirectoryServices, run: RunIdentity): Promise<Access> {
+export async function accessOfRun({ store }: { store: Pick<Store, 'secrets'> }, run: RunIdentity): Promise<Access> {
   const { scope, runId, ancestors, bearerRef } = run;
   if (bearerRef === undefined) return { scope };
   const secrets = await store.secrets.ofRuns([ancestors[0] ?? runId]);
