@@ -1,4 +1,5 @@
 import type { Caller } from '../schemas/run.js';
+import { refuseCycles } from './catalog-cycles.js';
 import { nameColumn, toEntry, toRevisionFacts, worldColumn } from './catalog-entry.js';
 import type { Definition, Entry, Revision, RevisionFacts, World } from './catalog-entry.js';
 import { advanceIds, save, type Save, type SaveResult } from './catalog-save.js';
@@ -18,6 +19,8 @@ export class Catalog {
     try {
       const results: SaveResult[] = [];
       for (const order of saves) results.push(await save(db, world, order));
+      const saved = results.map(({ entry }) => entry);
+      await refuseCycles(db, world, saved);
       await (dryRun ? db.rollback() : db.commit()).execute();
       return results;
     } catch (error) {
