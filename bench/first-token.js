@@ -1,11 +1,9 @@
 import { mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { freePort } from '../dist/workers/ports.js';
-import { nodeProcess } from '../test/support/cluster.js';
+import { BIN, nodeProcess } from '../test/support/cluster.js';
 import { median } from './work.js';
 
-const BIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const SAMPLES = 15;
 
 /** From the request, and from the moment the model sent the token, until a reader has it. */

@@ -8,7 +8,7 @@ import { killServer, spawnServer, untilListening } from '../../dist/workers/dev-
 import { freePort } from '../../dist/workers/ports.js';
 import { findTemporalBinary } from '../../dist/workers/temporal-binary.js';
 
-const BIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+export const BIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
 export async function temporalProcess(dir) {
   mkdirSync(dir, { recursive: true });
