@@ -19,8 +19,18 @@ module.exports = {
       name: `${folder}-imports-upward`,
       severity: 'error',
       from: { path: anyOf([folder]) },
-      to: { path: anyOf([...Object.keys(layers), 'cli']), pathNot: anyOf([folder, 'schemas', ...allowed]) },
+      to: { path: anyOf([...Object.keys(layers), 'cli', 'console']), pathNot: anyOf([folder, 'schemas', ...allowed]) },
     })),
+    {
+      name: 'console-runs-in-a-browser',
+      severity: 'error',
+      from: { path: anyOf(['console']) },
+      to: {
+        path: anyOf([...Object.keys(layers), 'cli']),
+        pathNot: anyOf(['schemas', 'language']),
+        dependencyTypesNot: ['type-only'],
+      },
+    },
     {
       name: 'sandbox-has-no-node',
       severity: 'error',
@@ -33,7 +43,12 @@ module.exports = {
       from: { path: anyOf(['schemas', 'language', 'kernel']) },
       to: { path: '@temporalio' },
     },
-    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } } },
+    {
+      name: 'no-cycles',
+      severity: 'error',
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+    },
   ],
   options: { doNotFollow: { path: 'node_modules' }, tsPreCompilationDeps: true },
 };

@@ -6,6 +6,8 @@ import { queryClient } from './api/query-client.js';
 import { GATEWAY } from './api/request.js';
 import { App } from './app.js';
 import './styles/base.css';
+import './styles/editor.css';
+import './styles/graph.css';
 import './styles/layout.css';
 import './styles/parts.css';
 import './styles/views.css';

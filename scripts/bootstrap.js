@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { inRoot, isBuilt, isInstalled, root } from './checkout.js';
+import { inRoot, isBuilt, isConsoleBuilt, isInstalled, root } from './checkout.js';
 
 /** All output goes to stderr: stdout belongs to the command that the user asked for. */
 export function runOrExit(command, args, options) {
@@ -16,7 +16,7 @@ function requireSupportedNode() {
 }
 
 /** Installs and builds whatever is missing or out of date. */
-export function bootstrap() {
+export function bootstrap({ withConsole = false } = {}) {
   requireSupportedNode();
   if (!isInstalled()) {
     console.error('Installing dependencies…');
@@ -25,4 +25,5 @@ export function bootstrap() {
     runOrExit(`npm install --no-save ${flags}`, [], { shell: true });
   }
   if (!isBuilt()) runOrExit(process.execPath, [inRoot('scripts/build.js')]);
+  if (withConsole && !isConsoleBuilt()) runOrExit(process.execPath, [inRoot('scripts/build-console.js')]);
 }

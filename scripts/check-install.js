@@ -27,6 +27,7 @@ function check(name, specifier) {
   assert.equal(run`fermata run shout.yaml --input hello`.stdout, 'HELLO');
   run`node --input-type=module --eval ${"import 'fermata'"}`;
   assert(existsSync(join(cwd, 'node_modules/fermata/dist/client/index.d.ts')), 'the declarations are missing');
+  assert(existsSync(join(cwd, 'node_modules/fermata/dist/console/index.html')), 'the console is missing');
   console.log(`ok  installed from ${name}`);
 }
 

@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 
 export const root = fileURLToPath(new URL('..', import.meta.url));
 export const MANIFEST = 'dist/.build.json';
+export const CONSOLE_MANIFEST = 'dist/.build.json.console';
 export const BUNDLE = 'dist/workflow-bundle.js';
 
 export const inRoot = (path) => join(root, path);
@@ -42,6 +43,16 @@ export function isBuilt() {
   const { tools, sources } = lastBuild();
   return JSON.stringify({ tools, sources }) === JSON.stringify(buildInputs()) && existsSync(inRoot(BUNDLE));
 }
+
+/** Everything the console's build may read, stamped. */
+export function consoleInputs() {
+  const files = ['console', 'language', 'schemas'].flatMap((folder) => filesUnder(folder, ''));
+  return JSON.stringify([...files, 'package-lock.json'].map((file) => [file, stampOf(file)]));
+}
+
+export const isConsoleBuilt = () =>
+  [CONSOLE_MANIFEST, 'dist/console/index.html'].every(stat) &&
+  readFileSync(inRoot(CONSOLE_MANIFEST), 'utf8') === consoleInputs();
 
 export function isInstalled() {
   // npm writes this file last, so an interrupted install leaves none.
