@@ -5,6 +5,8 @@ import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { payloadEncryption } from '../../client/payload-encryption.js';
 import { folderName } from '../../store/blobs.js';
+import { openEngine } from '../../workers/engine.js';
+import { freePort } from '../../workers/ports.js';
 import { findTemporalBinary } from '../../workers/temporal-binary.js';
 import { startSweeping } from '../../workers/sweeper.js';
 import { serve, serveModel } from '../support/servers.js';
@@ -56,6 +58,25 @@ test('the metrics count runs, steps, waits, tokens and cost, and a child is paid
       'fermata_cost_usd_total{model="test-model"} 2',
     ]),
   );
+});
+
+test('a namespace without the search attributes gets them, and its runs can be found by them', async () => {
+  const { runId } = await stack.run(ASK);
+  const query = `FermataWorkflow = 'ask' AND FermataScope = 'default' AND WorkflowId = '${runId}'`;
+  expect(await until('the listing', async () => (await stack.services.temporal.workflow.count(query)).count)).toBe(1);
+});
+
+test('an unreachable Temporal and an absent namespace are named, with the way to mend each', async () => {
+  const open = (target) => openEngine(stack.services.config, { temporal: 'external', worker: true, ...target });
+  const address = `127.0.0.1:${await freePort()}`;
+  await expect(open({ address })).rejects.toMatchObject({
+    code: 'TEMPORAL_UNREACHABLE',
+    message: expect.stringContaining(`Cannot reach Temporal at ${address}. Set TEMPORAL_ADDRESS`),
+  });
+  await expect(open({ address: stack.temporalAddress, namespace: 'absent' })).rejects.toMatchObject({
+    code: 'TEMPORAL_NAMESPACE_UNAVAILABLE',
+    message: expect.stringContaining('temporal operator namespace create --namespace absent'),
+  });
 });
 
 test('a run and its child are one trace, with a span for each step and none of their values', async () => {
@@ -119,11 +140,12 @@ describe('with encrypted payloads', () => {
 });
 
 test('the sweeper removes an old run with its child and blobs, and leaves a waiting one', async () => {
-  const { store, config } = stack.services;
+  const { store, config, temporal } = stack.services;
   const [old, waiting] = await Promise.all([stack.run([PARENT, DRAFT], 'x'.repeat(50_000)), stack.run(ASK)]);
   const [child] = await store.runs.offspring(old.runId);
   const hasBlobs = ({ runId }) => readdirSync(join(config.dataDir, 'blobs')).includes(folderName(runId));
-  await until('the run to close', async () => (await store.runs.find(old.runId)).phase === 'closed');
+  // A workflow's result is its last blob, and is written after its run has closed.
+  await Promise.all([old, child].map(({ runId }) => temporal.workflow.getHandle(runId).result()));
   await startSweeping({ ...stack.services, config: { ...config, retention_days: 1 } })();
   expect([old, child].map(hasBlobs)).toEqual([true, true]);
 

@@ -11,9 +11,10 @@ function makeCertificates(): (name: string) => string {
     'ca.cnf': '[req]\ndistinguished_name=dn\n[dn]\n[ca]\nbasicConstraints=critical,CA:true\n',
     'leaf.cnf': 'subjectAltName=IP:127.0.0.1\nextendedKeyUsage=serverAuth,clientAuth\n',
   });
+  const request = 'req -config ca.cnf -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes';
   for (const command of [
-    'req -config ca.cnf -newkey rsa:2048 -nodes -keyout ca.key -subj /CN=ca -x509 -extensions ca -out ca.pem',
-    'req -config ca.cnf -newkey rsa:2048 -nodes -keyout leaf.key -subj /CN=leaf -out leaf.csr',
+    `${request} -keyout ca.key -subj /CN=ca -x509 -extensions ca -out ca.pem`,
+    `${request} -keyout leaf.key -subj /CN=leaf -out leaf.csr`,
     'x509 -req -sha256 -in leaf.csr -CA ca.pem -CAkey ca.key -set_serial 1 -extfile leaf.cnf -out leaf.pem',
   ])
     execFileSync('openssl', command.split(' '), { cwd, stdio: 'pipe' });

@@ -6,7 +6,7 @@ import { describe, expect, jest, test } from '@jest/globals';
 import { freePort } from '../../workers/ports.js';
 import { installTemporal } from '../../workers/temporal-install.js';
 import { cli } from '../support/cli.js';
-import { createNamespace, scratch } from '../support/temporal.js';
+import { scratch } from '../support/temporal.js';
 
 function expectRefusal({ code, stderr }, message) {
   expect(stderr).toMatch(message);
@@ -25,21 +25,6 @@ test.each([
   squatter.close();
 
   expectRefusal(result, new RegExp(`Port ${port}, for ${purpose}.*--temporal-port`));
-});
-
-test('an unreachable Temporal is named, with the variable that changes it', async () => {
-  const address = `127.0.0.1:${await freePort()}`;
-
-  expectRefusal(
-    await cli(['worker'], { env: { TEMPORAL_ADDRESS: address } }),
-    `Cannot reach Temporal at ${address}. Set TEMPORAL_ADDRESS`,
-  );
-});
-
-test('a namespace that does not exist is named, with the command that creates it', async () => {
-  const env = { TEMPORAL_ADDRESS: (await createNamespace()).address, TEMPORAL_NAMESPACE: 'absent' };
-
-  expectRefusal(await cli(['worker'], { env }), 'temporal operator namespace create --namespace absent');
 });
 
 test.each([
