@@ -7,6 +7,9 @@ import { runOrExit } from './bootstrap.js';
 const CONDA_PACKAGES = { initdb: 'postgresql', weed: 'seaweedfs' };
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';
 
+// Root runs PostgreSQL as `nobody`, who cannot enter root's home.
+const CACHE = process.getuid?.() === 0 ? '/var/cache/fermata' : envPaths('fermata', { suffix: '' }).cache;
+
 const isOnPath = (program) => which.sync(program, { nothrow: true }) !== null;
 const addToPath = (folder) => (process.env.PATH += delimiter + folder);
 
@@ -16,7 +19,7 @@ export function requirePrograms(...programs) {
     for (const version of readdirSync(DEBIAN_POSTGRES)) addToPath(join(DEBIAN_POSTGRES, version, 'bin'));
   for (const program of programs) {
     const name = CONDA_PACKAGES[program];
-    const prefix = join(envPaths('fermata', { suffix: '' }).cache, name);
+    const prefix = join(CACHE, name);
     addToPath(join(prefix, 'bin'));
     if (isOnPath(program)) continue;
     const installer = ['micromamba', 'mamba', 'conda'].find(isOnPath);

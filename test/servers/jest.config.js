@@ -1,4 +1,9 @@
-// The tests that need PostgreSQL (`initdb`, `postgres`) and SeaweedFS (`weed`) on PATH.
+// The tests that need PostgreSQL and SeaweedFS.
 import suite from '../../jest.config.js';
 
-export default { ...suite, rootDir: '../..', testMatch: ['**/*.servers.ts'] };
+export default {
+  ...suite,
+  rootDir: '../..',
+  testMatch: ['**/*.servers.ts'],
+  globalSetup: '<rootDir>/test/servers/global-setup.js',
+};
