@@ -136,7 +136,8 @@ export class Effects {
       ...(fileIds.length > 0 && { fileIds }),
       request,
     };
-    const atMostOnce = this.step.onInterrupt === 'fail' && (options.writes === true || name === 'model');
+    const onInterrupt = this.step.onInterrupt ?? this.scope.onInterrupt;
+    const atMostOnce = onInterrupt === 'fail' && (options.writes === true || name === 'model');
     const isRead = name === 'connector' && options.writes === false;
     const result = await this.host.call(name, envelope, { atMostOnce, isRead, isCancelled });
     if (result.ok) return result;

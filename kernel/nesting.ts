@@ -38,13 +38,13 @@ export interface Children extends Nested {
 
 export async function runSubStep(parent: StepContext, spec: SubStep): Promise<Settled> {
   const { effects, step: maker } = parent;
-  const { allowedTools, toolSets, capability, responseProjection, onInterrupt } = maker;
+  const { allowedTools, toolSets, capability, responseProjection } = maker;
   const step: PlanStep = {
     id: `${maker.id}_${spec.suffix}`,
     type: findStepSchema(spec.type)?.type ?? spec.type.toLowerCase(),
     role: spec.role ?? maker.role,
     parameters: spec.parameters,
-    ...{ allowedTools, toolSets, capability, responseProjection, onInterrupt },
+    ...{ allowedTools, toolSets, capability, responseProjection },
   };
   const { visit, conversations } = effects.remember(spec.suffix, () => ({
     visit: newVisit(
@@ -87,7 +87,7 @@ function branchConversations({ effects }: StepContext, { concurrent }: Nested): 
   return concurrent && new Map(effects.scope.conversations);
 }
 
-function innerScope({ effects }: StepContext, spec: Nested, conversations: Conversations | undefined): Scope {
+function innerScope({ effects, step }: StepContext, spec: Nested, conversations: Conversations | undefined): Scope {
   const { scope, attempt } = effects;
   return {
     ...scope,
@@ -96,6 +96,7 @@ function innerScope({ effects }: StepContext, spec: Nested, conversations: Conve
     conversations: conversations ?? scope.conversations,
     keyPrefix: `${attempt.idempotencyKey}/${spec.suffix}/`,
     enclosing: [attempt, ...scope.enclosing],
+    onInterrupt: step.onInterrupt ?? scope.onInterrupt,
     isCancelled: () => effects.isCancelled() || spec.isCancelled?.() === true,
   };
 }

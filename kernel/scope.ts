@@ -1,6 +1,7 @@
 import type { JsonNode } from '../language/json/parse.js';
 import type { RunEventBody } from '../schemas/events.js';
 import type { FileRef } from '../schemas/files.js';
+import type { PlanStep } from '../schemas/plan.js';
 import type { Host } from './host.js';
 import type { Attempt, Conversations, RunState, Value, Variables } from './state.js';
 import type { StepHandler } from './step-handler.js';
@@ -29,6 +30,8 @@ export interface Scope {
   /** The attempts around this one, innermost first. */
   enclosing: Attempt[];
   compensating?: true;
+  /** That of the nearest step around this one that has it. */
+  onInterrupt?: PlanStep['onInterrupt'];
   isCancelled: () => boolean;
 }
 

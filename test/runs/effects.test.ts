@@ -30,6 +30,23 @@ test.concurrent('a call that timed out is undone too, first and with its input',
   expect(keyOf('/late/undo_a')).toBe(`${keyOf('/late/hang')}:undo`);
 });
 
+test.concurrent(
+  "with a loop's on_interrupt: fail, a call that Temporal has lost is undone and not sent again",
+  async () => {
+    const body = [post('pay', '/cut/hang', 'compensation: undo, retry: {max_attempts: 2}'), post('undo', '/cut/undo')];
+    const loop = `{id: each, type: foreach, on_interrupt: fail, children: [${body.join(', ')}]}`;
+    const runId = await on.start(workflow('cut', [loop]), ['order']);
+    await on.called('/cut/hang');
+    const { temporal } = on.stack.services;
+    const { raw } = await temporal.workflow.getHandle(runId).describe();
+    const { activityId } = raw.pendingActivities.find(({ activityType }) => activityType.name === 'connector');
+    await temporal.activity.fail({ workflowId: runId, activityId }, new Error('the worker is gone'));
+
+    expect(await on.stack.finished(runId)).toMatchObject({ error: { code: 'INTERRUPTED' } });
+    expect(on.paths('/cut/')).toEqual(['hang', 'undo']);
+  },
+);
+
 test.concurrent('a failed undo halts the rollback, and retry-compensation resumes it there', async () => {
   on.replies.set('/dead/undo_b', () => ({ status: 422 }));
   const { runId, ...halted } = await on.stack.run(saga('dead', post('c', '/dead/fail')));
