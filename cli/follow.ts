@@ -19,7 +19,7 @@ interface FollowOptions {
   sinceMs?: number;
 }
 
-/** Follows a run until it ends, or waits with no terminal to ask on. Reports it, and gives the exit code. */
+/** Follows a run until it ends, or waits for what cannot be answered here. Reports it, and gives the exit code. */
 export async function followRun(
   session: Session,
   runId: string,
@@ -39,19 +39,24 @@ export async function followRun(
 }
 
 async function attend(runs: RunOperations, runId: string, progress: Progress, signal: AbortSignal) {
+  const forOthers = new Set<string>();
   for (;;) {
     const run = await runs.get(runId, { waitSeconds: 60, signal });
     signal.throwIfAborted();
     if (run.status === 'running') continue;
     await progress.catchUp(run);
-    const [wait] = run.pending;
+    const wait = run.pending.find((open) => !forOthers.has(keyOf(open)));
     if (!wait || !hasTerminal()) return run;
+    const asked = await progress.whilePaused(() => askInPlace(runs, wait, signal));
     // A prompt reads the keyboard raw, so Ctrl-C arrives there and not as a signal.
-    if ((await progress.whilePaused(() => askInPlace(runs, wait, signal))) === 'cancelled') return 'SIGINT';
+    if (asked === 'cancelled') return 'SIGINT';
+    if (asked === 'forbidden') forOthers.add(keyOf(wait));
   }
 }
 
-async function askInPlace(runs: RunOperations, wait: Pending, signal: AbortSignal): Promise<'cancelled' | 'over'> {
+const keyOf = ({ runId, waitId }: Pending) => `${runId} ${waitId}`;
+
+async function askInPlace(runs: RunOperations, wait: Pending, signal: AbortSignal) {
   const { ask } = await import('./terminal/prompts.js');
   const moot = new AbortController();
   const prompting = AbortSignal.any([signal, moot.signal]);
@@ -64,6 +69,10 @@ async function askInPlace(runs: RunOperations, wait: Pending, signal: AbortSigna
     if (send) await send(runs).catch(unlessOvertaken);
     else if (moot.signal.aborted) printError(`${wait.stepId} was answered elsewhere, or no longer waits.`);
     else return 'cancelled';
+  } catch (error) {
+    if (!(error instanceof Refusal && error.code === 'NOT_AN_APPROVER')) throw error;
+    printError(error.message);
+    return 'forbidden';
   } finally {
     dropPrompt();
   }

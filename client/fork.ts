@@ -7,6 +7,7 @@ import type { RunRecord } from '../store/run-record.js';
 import { checkInput, checkSize, contentOf } from './start-checks.js';
 import { nameKey } from './calls-between.js';
 import { type Bundle, loadSent } from './definitions.js';
+import { checkSkippedApprovals } from './fork-approvals.js';
 import { pinnedPlans } from './pinned.js';
 import type { Services } from './services.js';
 import { type RunOrder, startRun } from './start.js';
@@ -40,6 +41,8 @@ export async function forkRun(
   const [plan] = bundle;
   const startAtStepId = chooseStart(plan, final, body);
   const isFromTheTop = startAtStepId === firstStepId(plan);
+  const isPlainRetry = startAtStepId === defaultStart(final) && !changesAnything(body);
+  if (final && !isFromTheTop && !isPlainRetry) checkSkippedApprovals(caller, start.plan, final, startAtStepId);
 
   const input = body.input === undefined ? undefined : contentOf(body.input);
   checkSize(services.config, 'The input', [input?.text]);
@@ -81,10 +84,14 @@ function withCorrections(pinned: Plan[], corrected: Plan[]): Plan[] {
 
 const startableIds = ({ steps }: Plan) => steps.filter((step) => !step.isCompensation).map(({ id }) => id);
 const firstStepId = (plan: Plan) => startableIds(plan)[0];
+const defaultStart = (final: FinalState | undefined) => final?.undone[0] ?? final?.endedAt;
+
+const changesAnything = ({ input, workflowYaml, childYamls = [], variableOverrides = {} }: ForkBody) =>
+  input !== undefined || workflowYaml !== undefined || childYamls.length + Object.keys(variableOverrides).length > 0;
 
 function chooseStart(plan: Plan, final: FinalState | undefined, { startAtStepId, force }: ForkBody): string {
   const ids = startableIds(plan);
-  const stepId = startAtStepId ?? final?.undone[0] ?? final?.endedAt ?? ids[0] ?? '';
+  const stepId = startAtStepId ?? defaultStart(final) ?? ids[0] ?? '';
   if (!ids.includes(stepId)) {
     const hint = didYouMean(stepId, ids) ?? 'Name a top-level step in `startAtStepId`.';
     throw new Refusal('invalid', 'STEP_NOT_FOUND', `A fork of '${plan.name}' cannot start at '${stepId}'. ${hint}`);

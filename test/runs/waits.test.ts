@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { runOperations } from '../../client/runs.js';
 import { post, useApiStack, workflow } from '../support/api-stack.js';
 import { filesHolding, historyText } from '../support/stored.js';
 import { until } from '../support/temporal.js';
@@ -69,6 +70,27 @@ test.concurrent('only a listed approver may answer', async () => {
     code: 'NOT_AN_APPROVER',
   });
 });
+
+test.concurrent(
+  'others may retry what follows an approval, but neither skip it nor change what it approved',
+  async () => {
+    const gate = '{id: boss, type: human_approval, parameters: {approvers: [local]}}';
+    const bob = runOperations(on.stack.services, { scope: 'default', subject: 'bob' });
+    const answered = async (approved) => {
+      const { runId } = await on.stack.run(workflow('gated', [gate, post('pay', '/gated/fail')]));
+      await on.stack.runs.resume(runId, { stepId: 'boss', approved });
+      return (await on.stack.finished(runId)).runId;
+    };
+    const [rejected, approved] = await Promise.all([false, true].map(answered));
+    const refusal = { code: 'NOT_AN_APPROVER' };
+    await expect(bob.fork(rejected, { startAtStepId: 'pay', force: true })).rejects.toMatchObject(refusal);
+    await expect(bob.fork(approved, { input: 'more' })).rejects.toMatchObject(refusal);
+
+    const forks = [bob.fork(rejected), bob.fork(approved), on.stack.runs.fork(rejected, { startAtStepId: 'pay' })];
+    const starts = (await Promise.all(forks)).map(({ lineage }) => lineage.retryFork.startAtStepId);
+    expect(starts).toEqual(['boss', 'pay', 'pay']);
+  },
+);
 
 test.concurrent("each of an agent's tool calls waits for its own approval", async () => {
   const runId = await on.start(
