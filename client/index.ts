@@ -11,6 +11,7 @@ export type { Plan } from '../schemas/plan.js';
 export { Refusal, type RefusalKind } from '../schemas/refusal.js';
 export type { Pending, RunStatus, RunView, Usage } from '../schemas/run-view.js';
 export type { ResumeBody, SignalBody, StopBody } from '../schemas/signals.js';
+export type { BindingBody, BindingView } from '../schemas/webhooks.js';
 export type { CatalogOperations } from './catalog-operations.js';
 export { remoteCatalog } from './remote-catalog.js';
 export { createClient } from './remote-gateway.js';

@@ -1,14 +1,9 @@
 import type { CatalogOperations } from './catalog-operations.js';
-import { send, unreachable, type RemoteOptions, type RemoteRequest } from './remote-request.js';
+import { jsonCalls, type RemoteOptions } from './remote-request.js';
 
 /** The catalog operations of a gateway, over its REST API. */
 export function remoteCatalog(remote: RemoteOptions): CatalogOperations {
-  async function call<Reply>(path: (string | number)[], request: Omit<RemoteRequest, 'path'> = {}): Promise<Reply> {
-    const reply = await send(remote, { ...request, path: ['api', 'catalog', ...path.map(String)] }, 'application/json');
-    return (await reply.json().catch((error: unknown) => {
-      throw unreachable(remote, error);
-    })) as Reply;
-  }
+  const call = jsonCalls(remote, 'catalog');
   return {
     list: (query) => call([], { query }),
     get: (id) => call([id]),

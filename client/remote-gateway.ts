@@ -3,10 +3,12 @@ import type { ChatFrame } from '../schemas/chat-frames.js';
 import type { ChatBody } from '../schemas/chat.js';
 import type { Upload } from '../schemas/files.js';
 import type { Caller } from '../schemas/run.js';
+import { remoteFiles } from './files/remote.js';
 import { remoteCatalog } from './remote-catalog.js';
-import { send, unreachable, type RemoteOptions } from './remote-request.js';
+import { jsonCalls, send, unreachable, type RemoteOptions } from './remote-request.js';
 import { remoteRuns } from './remote.js';
 import { remoteSchedules } from './schedules/remote.js';
+import { remoteWebhooks } from './webhooks/remote.js';
 
 /** A typed client of one gateway. */
 export function createClient(remote: RemoteOptions) {
@@ -14,10 +16,9 @@ export function createClient(remote: RemoteOptions) {
     runs: remoteRuns(remote),
     catalog: remoteCatalog(remote),
     schedules: remoteSchedules(remote),
-    async me(): Promise<Caller & { auth: boolean }> {
-      const reply = await send(remote, { path: ['api', 'me'] }, 'application/json');
-      return (await reply.json()) as Caller & { auth: boolean };
-    },
+    webhooks: remoteWebhooks(remote),
+    files: remoteFiles(remote),
+    me: () => jsonCalls(remote)<Caller & { auth: boolean }>(['me']),
     /** Throws a refusal at once. Leaving the frames early does not stop the run. */
     async chat(
       body: ChatBody,

@@ -10,7 +10,7 @@ export interface RemoteOptions {
   apiKey?: string;
 }
 
-export interface RemoteRequest {
+interface RemoteRequest {
   method?: 'GET' | 'POST' | 'PUT' | 'DELETE';
   /** Segments, not yet escaped. */
   path: string[];
@@ -41,7 +41,7 @@ export async function send(remote: RemoteOptions, request: RemoteRequest, accept
     signal?.throwIfAborted();
     throw unreachable(remote, error);
   });
-  if (reply.ok && reply.headers.get('content-type')?.startsWith(accept)) return reply;
+  if (reply.ok && (accept === '*/*' || reply.headers.get('content-type')?.startsWith(accept))) return reply;
 
   const refused = errorBodySchema.safeParse(await reply.json().catch(() => undefined));
   if (!refused.success) {
@@ -50,6 +50,17 @@ export async function send(remote: RemoteOptions, request: RemoteRequest, accept
   }
   const { code, message, issues, ...details } = refused.data;
   throw new Refusal(kindOfStatus(reply.status), code, message, { issues, details });
+}
+
+/** Makes the requests to the routes under `/api/...prefix` that reply with JSON. */
+export function jsonCalls(remote: RemoteOptions, ...prefix: string[]) {
+  return async <Reply>(path: (string | number)[], request: Omit<RemoteRequest, 'path'> = {}): Promise<Reply> => {
+    const reply = await send(remote, { ...request, path: ['api', ...prefix, ...path.map(String)] }, 'application/json');
+    return (await reply.json().catch((error: unknown) => {
+      request.signal?.throwIfAborted();
+      throw unreachable(remote, error);
+    })) as Reply;
+  };
 }
 
 function bodyOf({ body, uploads = [] }: RemoteRequest): string | FormData | undefined {

@@ -1,20 +1,11 @@
 import { hasEnded, type RunView } from '../schemas/run-view.js';
 import { remoteEvents } from './remote-events.js';
-import { send, unreachable, type RemoteOptions, type RemoteRequest } from './remote-request.js';
+import { jsonCalls, type RemoteOptions } from './remote-request.js';
 import type { RunOperations, StartOptions, StepAttempt } from './run-operations.js';
 
 /** The run operations of a gateway, over its REST API. */
 export function remoteRuns(remote: RemoteOptions): RunOperations {
-  async function call<Reply>(path: string[], request: Omit<RemoteRequest, 'path'> = {}): Promise<Reply> {
-    const reply = await send(remote, { ...request, path: ['api', 'runs', ...path] }, 'application/json');
-    try {
-      return (await reply.json()) as Reply;
-    } catch (error) {
-      request.signal?.throwIfAborted();
-      throw unreachable(remote, error);
-    }
-  }
-
+  const call = jsonCalls(remote, 'runs');
   const start = (path: string[], body: object, { idempotencyKey, waitSeconds, signal, uploads }: StartOptions = {}) =>
     call<RunView>(path, {
       method: 'POST',

@@ -91,6 +91,7 @@ export async function startRun(services: Services, caller: Caller, order: RunOrd
   checkPrices(services.config, plan, bundle, overrides?.modelOverride);
 
   const files = fork?.files ?? (await receiveFiles(services, { scope: caller.scope, runId }, order.files));
+  await services.store.files.hold(files, runId);
   const authority = { mode, bearerRef: await keepBearer(services, caller, runId) };
   const startedAtMs = Date.now();
   const skipsCache = order.debug || order.cache === false || fork ? (true as const) : undefined;

@@ -3,6 +3,7 @@ import * as calls from './migrations/calls.js';
 import * as catalog from './migrations/catalog.js';
 import * as drafts from './migrations/drafts.js';
 import * as events from './migrations/events.js';
+import * as fileHolds from './migrations/file-holds.js';
 import * as files from './migrations/files.js';
 import * as operations from './migrations/operations.js';
 import * as resultCache from './migrations/result-cache.js';
@@ -19,6 +20,7 @@ export type Db = Kysely<
     catalog.Tables &
     drafts.Tables &
     files.Tables &
+    fileHolds.Tables &
     triggers.Tables
 >;
 
@@ -32,6 +34,7 @@ const MIGRATIONS = {
   '010-triggers': triggers,
   '015-result-cache': resultCache,
   '020-operations': operations,
+  '025-file-holds': fileHolds,
 };
 
 export async function openDatabase(dialect: Dialect): Promise<Db> {

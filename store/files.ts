@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { sql } from 'kysely';
 import { artifactIdOf, type FileRef } from '../schemas/files.js';
 import type { Blobs } from './blobs.js';
 import type { Db } from './database.js';
@@ -15,7 +16,12 @@ const toRef = ({ descriptor, run_id }: Tables['files']): FileRef => ({
   ownerRunId: run_id ?? undefined,
 });
 
-/** Each file's bytes are kept under its own id, so that they expire apart from any run. */
+/** Whether a run that owns or holds the file has yet to end. */
+const isInUse = sql<boolean>`exists (
+  select 1 from runs where runs.status = 'running' and runs.id in (
+    select files.run_id union all select file_holds.run_id from file_holds where file_holds.file_id = files.id))`;
+
+/** Each file's bytes are kept under its own id, so that they can expire before a run is forgotten. */
 export class Files {
   constructor(
     private readonly db: Db,
@@ -75,16 +81,32 @@ export class Files {
     return (await this.find(ownerScopeId, fileId)) ?? file;
   }
 
+  /** Keeps files from expiring until the run has ended, as its own files are. */
+  async hold(files: FileRef[], runId: string): Promise<void> {
+    if (files.length === 0) return;
+    await this.db
+      .insertInto('file_holds')
+      .values(files.map(({ fileId }) => ({ file_id: fileId, run_id: runId })))
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+
   /** It expires first and loses its row last, so that the sweep finishes a removal that was cut off. */
   async remove(fileId: string): Promise<void> {
-    await this.db.updateTable('files').set({ expires_at_ms: 0 }).where('id', '=', fileId).execute();
+    await this.db.updateTable('files').set({ descriptor: null, expires_at_ms: 0 }).where('id', '=', fileId).execute();
     await this.blobs.removeRun(fileId);
+    await this.db.deleteFrom('file_holds').where('file_id', '=', fileId).execute();
     await this.db.deleteFrom('files').where('id', '=', fileId).execute();
   }
 
   /** Removes the files that have expired or were never completed, and counts them. */
   async sweep(nowMs = Date.now()): Promise<number> {
-    const expired = this.db.selectFrom('files').select('id').where('expires_at_ms', '<=', nowMs).limit(FILES_PER_SWEEP);
+    const expired = this.db
+      .selectFrom('files')
+      .select('id')
+      .where('expires_at_ms', '<=', nowMs)
+      .where((file) => file('descriptor', 'is', null).or(file.not(isInUse)))
+      .limit(FILES_PER_SWEEP);
     let count = 0;
     for (let rows = await expired.execute(); rows.length > 0; rows = await expired.execute()) {
       for (const { id } of rows) await this.remove(id);
@@ -99,6 +121,6 @@ export class Files {
       .selectAll()
       .where('scope', '=', scope)
       .where('descriptor', 'is not', null)
-      .where('expires_at_ms', '>', Date.now());
+      .where((file) => file('expires_at_ms', '>', Date.now()).or(isInUse));
   }
 }

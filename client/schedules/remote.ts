@@ -1,14 +1,9 @@
-import { type RemoteOptions, type RemoteRequest, send, unreachable } from '../remote-request.js';
+import { jsonCalls, type RemoteOptions } from '../remote-request.js';
 import type { ScheduleOperations } from './operations.js';
 
 /** The schedule operations of a gateway, over its REST API. */
 export function remoteSchedules(remote: RemoteOptions): ScheduleOperations {
-  async function call<Reply>(path: string[], request: Omit<RemoteRequest, 'path'> = {}): Promise<Reply> {
-    const reply = await send(remote, { ...request, path: ['api', 'schedules', ...path] }, 'application/json');
-    return (await reply.json().catch((error: unknown) => {
-      throw unreachable(remote, error);
-    })) as Reply;
-  }
+  const call = jsonCalls(remote, 'schedules');
   return {
     create: (body) => call([], { method: 'POST', body }),
     put: (id, body) => call([id], { method: 'PUT', body }),

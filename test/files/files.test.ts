@@ -5,6 +5,7 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { createClient } from '../../client/remote-gateway.js';
 import { remoteRuns } from '../../client/remote.js';
 import { Files } from '../../store/files.js';
 import { cli } from '../support/cli.js';
@@ -319,6 +320,23 @@ describe('content artifacts', () => {
     expect((await send('GET', `${revision}/content`)).json.code).toBe('CONTENT_UNAVAILABLE');
     expect((await send('GET', revision)).json).toMatchObject({ contentHash: sha256('soon gone'), byteLength: 9 });
   });
+});
+
+test('a file outlasts its expiry while any run that was given it goes on', async () => {
+  const { files, runs } = createClient({ url: stack.url, apiKey: 'key-acme' });
+  const sweep = () => stack.services.store.files.sweep(Date.now() + 25 * HOUR_MS);
+  const [{ fileId }] = await files.upload([{ fileName: 'a.txt', bytes: Buffer.from('kept') }]);
+  const given = (workflowYaml: string) => runs.start({ workflowYaml, files: [{ fileId }] }, { waitSeconds: 30 });
+  await given(READ);
+  const { runId } = await given(workflow({ id: 'boss', type: 'human_approval' }, extract()));
+  await sweep();
+  expect(await files.ofRun(runId)).toMatchObject([{ fileId }]);
+  expect(Buffer.from(await files.content(fileId)).toString()).toBe('kept');
+
+  await runs.resume(runId, { stepId: 'boss', approved: true });
+  expect((await runs.get(runId, { waitSeconds: 30 })).output).toContain('kept');
+  await sweep();
+  await expect(files.get(fileId)).rejects.toMatchObject({ code: 'FILE_NOT_FOUND' });
 });
 
 test('a file whose write was cut off is never readable, and is swept after an hour', async () => {
