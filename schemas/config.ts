@@ -76,6 +76,7 @@ export const configSchema = z.strictObject({
     .optional()
     .describe("The Temporal UI's address, when Temporal is not the embedded one."),
   webhooks: z.record(z.string(), configuredWebhookSchema).default({}).describe('Webhooks, by route key.'),
+  webhook_ingress: z.boolean().default(true).describe('`false` makes this gateway refuse every webhook delivery.'),
   schedules: z.record(z.string(), configuredScheduleSchema).default({}).describe('Schedules, by id.'),
   auth: authSchema.optional().describe('Who may call the gateway. Without it, only this machine may.'),
   chat: chatConfigSchema.prefault({}),

@@ -12,6 +12,8 @@ import { checkSignature, type Delivery } from './signatures.js';
 import { triggerOf } from './target.js';
 
 export async function requireRoute(services: Services, routeKey: string): Promise<WebhookRoute> {
+  if (!services.config.webhook_ingress)
+    throw refuse('INGRESS_DISABLED', 'This gateway takes no deliveries: its `webhook_ingress` is false.');
   const entry = configuredEntry(services.config, routeKey);
   if (entry) return configuredRoute(services, routeKey, entry);
   const binding =

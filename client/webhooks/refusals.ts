@@ -18,6 +18,7 @@ const KINDS = {
   AUTH_EXPIRED: 'unauthenticated',
   TARGET_NOT_IN_SCOPE: 'forbidden',
   ROUTE_NOT_FOUND: 'not_found',
+  INGRESS_DISABLED: 'not_found',
   ROUTE_RESERVED_BY_HOST: 'conflict',
   ROUTE_OWNED_BY_OTHER_SCOPE: 'conflict',
   TARGET_REVISION_MISMATCH: 'conflict',

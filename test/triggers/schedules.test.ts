@@ -55,7 +55,7 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([stack.close(), api.close()]));
 
-test("the server's clock starts a durable run", async () => {
+test.concurrent("the server's clock starts a durable run", async () => {
   await schedules.put('tick', body());
   // A cron's shortest wait is a minute, so the server is given a faster beat for one fire.
   await onTemporal('tick').update((old) => ({
@@ -73,7 +73,7 @@ test("the server's clock starts a durable run", async () => {
   });
 });
 
-test('late fires take their values from the planned time, and a repeated hour starts one run', async () => {
+test.concurrent('late fires take their values from the planned time, and a repeated hour starts one run', async () => {
   const prompt = '{"day": "{{@schedule.run_date}}", "left": ["{{ @schedule.days_until_month_end }}"], "n": 1.50}';
   await schedules.put(
     'books',
@@ -115,7 +115,7 @@ test('late fires take their values from the planned time, and a repeated hour st
   expect((await schedules.get('books')).schedule.fireCount).toBe(3);
 });
 
-test('what is done in Temporal shows in Fermata, and the other way round', async () => {
+test.concurrent('what is done in Temporal shows in Fermata, and the other way round', async () => {
   await schedules.create(body({ scheduleId: 'both' }));
   await expect(schedules.create(body({ scheduleId: 'both' }))).rejects.toMatchObject({ kind: 'conflict' });
   await onTemporal('both').pause('by an operator');
@@ -136,27 +136,30 @@ test('what is done in Temporal shows in Fermata, and the other way round', async
   await expect(onTemporal('both').describe()).rejects.toThrow();
 });
 
-test.each(['skip', 'queue'])('with overlap %s a fire does not start while the last run waits', async (overlap) => {
-  await schedules.put(overlap, body({ overlap }, 'gate'));
-  const { scheduledFireAt } = await schedules.runNow(overlap);
-  const [first] = await firesOf(overlap, 1);
-  expect(first).toMatchObject({ scheduledFireAt, manual: true });
-  await settled(first.targetActorId);
-  await onTemporal(overlap).backfill({ start: new Date('2024-12-31'), end: new Date('2025-01-02') });
-  const info = async () => (await onTemporal(overlap).describe()).raw.info;
-  await until(
-    'the server to hold it back',
-    async () => Number((await info())[overlap === 'skip' ? 'overlapSkipped' : 'bufferSize']) === 1,
-  );
-  expect((await schedules.get(overlap)).schedule.fireCount).toBe(1);
+test.concurrent.each(['skip', 'queue'])(
+  'with overlap %s a fire does not start while the last run waits',
+  async (overlap) => {
+    await schedules.put(overlap, body({ overlap }, 'gate'));
+    const { scheduledFireAt } = await schedules.runNow(overlap);
+    const [first] = await firesOf(overlap, 1);
+    expect(first).toMatchObject({ scheduledFireAt, manual: true });
+    await settled(first.targetActorId);
+    await onTemporal(overlap).backfill({ start: new Date('2024-12-31'), end: new Date('2025-01-02') });
+    const info = async () => (await onTemporal(overlap).describe()).raw.info;
+    await until(
+      'the server to hold it back',
+      async () => Number((await info())[overlap === 'skip' ? 'overlapSkipped' : 'bufferSize']) === 1,
+    );
+    expect((await schedules.get(overlap)).schedule.fireCount).toBe(1);
 
-  await ann.runs.resume(first.targetActorId, { stepId: 'boss', approved: true });
-  const [{ action }] = (await onTemporal(overlap).describe()).info.recentActions;
-  await stack.services.temporal.workflow.getHandle(action.workflow.workflowId).result();
-  expect(await firesOf(overlap, overlap === 'skip' ? 1 : 2)).toHaveLength(overlap === 'skip' ? 1 : 2);
-});
+    await ann.runs.resume(first.targetActorId, { stepId: 'boss', approved: true });
+    const [{ action }] = (await onTemporal(overlap).describe()).info.recentActions;
+    await stack.services.temporal.workflow.getHandle(action.workflow.workflowId).result();
+    expect(await firesOf(overlap, overlap === 'skip' ? 1 : 2)).toHaveLength(overlap === 'skip' ? 1 : 2);
+  },
+);
 
-test('two scopes may use one id, and lists come in pages', async () => {
+test.concurrent('two scopes may use one id, and lists come in pages', async () => {
   const other = remoteSchedules({ url: stack.url, apiKey: 'other-key' });
   for (const id of ['nightly', 'z']) await other.put(id, body({}, 'direct'));
   const page = await other.list({ take: 1, includeTotalCount: true });
@@ -186,7 +189,7 @@ test.each([
   expect(await request(stack.url, 'POST', '/api/schedules', bad)).toMatchObject({ status, code });
 });
 
-test('an update keeps the owner unless it has `auth`, and a fire that is refused is recorded', async () => {
+test.concurrent('an update keeps the owner unless it has `auth`, and a fire that is refused is recorded', async () => {
   const { store, config } = stack.services;
   const owned = async () => (await store.schedules.find({ scope: 'acme', scheduleId: 'owned' })).schedule;
   const bob = remoteSchedules({ url: stack.url, apiKey: 'bob-key' });
@@ -204,7 +207,7 @@ test('an update keeps the owner unless it has `auth`, and a fire that is refused
   });
 });
 
-test('a scheduled write waits for approval unless unattended effects are allowed', async () => {
+test.concurrent('a scheduled write waits for approval unless unattended effects are allowed', async () => {
   await Promise.all([bindNote(stack.url, 'note', 'durable'), bindNote(stack.url, 'attended', 'interactive')]);
   await expect(schedules.put('note', body({}, 'attended'))).rejects.toMatchObject({ kind: 'conflict' });
   await schedules.put('note', body({}, 'note'));
@@ -214,7 +217,7 @@ test('a scheduled write waits for approval unless unattended effects are allowed
   expect(api.calls.filter(({ url }) => url === '/notes')).toHaveLength(1);
 });
 
-test('the example submits a job, polls it, and disables its schedule', async () => {
+test.concurrent('the example submits a job, polls it, and disables its schedule', async () => {
   expect(await ann.runs.start({ workflow: 'submit', input: 'x' }, { waitSeconds: 30 })).toMatchObject({
     output: 'poll-7',
   });
@@ -226,7 +229,7 @@ test('the example submits a job, polls it, and disables its schedule', async () 
   expect(api.calls.filter(({ url }) => url === '/jobs/7').length).toBeGreaterThanOrEqual(2);
 });
 
-test('a configured schedule keeps a pause over a restart, follows its entry, and goes with it', async () => {
+test.concurrent('a configured schedule keeps a pause over a restart, follows its entry, and goes with it', async () => {
   const restart = async (entries: object) => (await anotherGateway(stack, { schedules: entries })).close();
   await expect(schedules.put('nightly', body())).rejects.toMatchObject({ code: 'SCHEDULE_RESERVED_BY_HOST' });
   await schedules.disable('nightly');
@@ -239,7 +242,7 @@ test('a configured schedule keeps a pause over a restart, follows its entry, and
   await expect(schedules.get('nightly')).rejects.toMatchObject({ kind: 'not_found' });
 });
 
-test('the command line creates, updates and fires a schedule through a gateway', async () => {
+test.concurrent('the command line creates, updates and fires a schedule through a gateway', async () => {
   const fermata = (...args: string[]) =>
     cli(['schedules', ...args, '--server', stack.url], { env: { FERMATA_API_KEY: 'ann-key' } });
   const created = await fermata(

@@ -59,7 +59,7 @@ beforeAll(async () => {
   stack = await startStack({ auth, webhooks, services }, { env: { HOOK_SECRET: SECRET } });
   ann = createClient({ url: stack.url, apiKey: 'ann-key' });
   await publish(echo('echo'), echo('moving', 'one '), `${echo('picky')}\ninput_schema: {type: object}`);
-  await bind('orders', { ...MAPPED, workflow: 'echo', previousHmacSecret: OLD_SECRET });
+  await ann.webhooks.put('orders', { ...MAPPED, workflow: 'echo', previousHmacSecret: OLD_SECRET });
 });
 afterAll(() => Promise.all([stack.close(), desk.close()]));
 
@@ -131,6 +131,13 @@ test('oversized, malformed, forged and replayed deliveries start nothing', async
   expect(await runCount()).toBe(before);
 });
 
+test('a gateway with its ingress off takes no delivery', async () => {
+  const closed = await anotherGateway(stack, { webhook_ingress: false });
+  const body = '{"id":"off","text":"x"}';
+  const reply = await deliver('orders', body, signed(body), closed.url).finally(closed.close);
+  expect(reply).toMatchObject({ status: 404, code: 'WEBHOOK_INGRESS_DISABLED' });
+});
+
 test('a body that never ends is refused once it passes the limit', async () => {
   const sending = httpRequest(`${stack.url}/api/workflow-webhooks/orders`, { method: 'POST' });
   sending.write(Buffer.alloc(300_000));
@@ -174,12 +181,14 @@ test('republishing stops a pinned route until it is bound again, and not one tha
   for (const key of ['exact', 'following']) expect((await settled(await deliver(key, body))).output).toBe('two x');
   await ann.catalog.delete((await ann.catalog.find('moving')).id);
   expect(await deliver('exact', body)).toMatchObject({ status: 409, code: 'WEBHOOK_TARGET_WORKFLOW_DRIFT' });
+  await ann.webhooks.delete('exact');
+  expect(await deliver('exact', body)).toMatchObject({ status: 404 });
 });
 
 test('either secret signs, and neither is shown or stored in clear', async () => {
   const body = '{"id":"rotated","text":"x"}';
   expect(await deliver('orders', body, signed(body, { secret: OLD_SECRET }))).toMatchObject({ status: 202 });
-  const { bindings } = await request(stack.url, 'GET', '/api/scopes/acme/workflow-webhooks');
+  const bindings = await ann.webhooks.list();
   expect(bindings).toContainEqual(
     expect.objectContaining({ routeKey: 'orders', hmacSecretSet: true, previousHmacSecretSet: true }),
   );
