@@ -4,12 +4,12 @@ import type { Config } from '../../schemas/config.js';
 import type { ConnectorOf } from '../../schemas/connectors.js';
 import { excerpt, refusal, tooLarge } from '../tools/failure.js';
 import { checkAllowed, checkInputKeys, notAllowed, type Connector } from './connector.js';
+import { HAS_PROCESS_GROUPS, KILL_AFTER_MS, superviseGroup } from './process-group.js';
 import { readSettings } from './settings.js';
 
 /** What a program needs to run. The rest of the worker's environment holds its credentials. */
 const INHERITED =
   /^(PATH|PATHEXT|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|TEMP|TMP|SYSTEMROOT|USERPROFILE|(LOCAL)?APPDATA)$/i;
-const KILL_AFTER_MS = 300;
 
 export function cliConnector({ cli }: ConnectorOf<'cli'>, { baseDir, limits }: Config): Connector {
   const command = cli.command.includes('/') ? resolve(baseDir, cli.command) : cli.command;
@@ -33,7 +33,7 @@ export function cliConnector({ cli }: ConnectorOf<'cli'>, { baseDir, limits }: C
       const { execa } = await import('execa');
       context.signal.throwIfAborted();
       call.markSent();
-      const result = await execa(command, operation === '' ? cli.fixedArguments : [...cli.fixedArguments, operation], {
+      const program = execa(command, operation === '' ? cli.fixedArguments : [...cli.fixedArguments, operation], {
         cwd: resolve(baseDir, cli.workingDirectory ?? ''),
         env,
         extendEnv: false,
@@ -41,10 +41,12 @@ export function cliConnector({ cli }: ConnectorOf<'cli'>, { baseDir, limits }: C
         encoding: 'buffer',
         maxBuffer: limits.max_value_bytes,
         stripFinalNewline: false,
-        cancelSignal: context.signal,
+        detached: HAS_PROCESS_GROUPS,
+        cancelSignal: HAS_PROCESS_GROUPS ? undefined : context.signal,
         forceKillAfterDelay: KILL_AFTER_MS,
         reject: false,
       });
+      const result = await superviseGroup(program, context.signal);
 
       const { exitCode, signal } = result;
       if (exitCode !== undefined) annotations['connector.cli.exit_code'] = String(exitCode);

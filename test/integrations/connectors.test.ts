@@ -1,3 +1,7 @@
+import { once } from 'node:events';
+import { writeFile } from 'node:fs/promises';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { expandEnvironment } from '../../integrations/connectors/file.js';
 import { headerSafeKey } from '../../integrations/connectors/http-request.js';
@@ -77,6 +81,7 @@ describe('an http connector', () => {
     const connectors = {
       api: { type: 'http', retry: 2, http: { ...http, auth, defaultHeaders: { 'X-Tenant': 'acme' } } },
       oauth: { type: 'http', http: { ...http, auth: oauth } },
+      personal: { type: 'http', http: { ...http, auth: { type: 'caller_bearer' } } },
       keyed: { type: 'http', http: { ...http, allowedInputKeys: ['id'] } },
       gone: { type: 'http', http: { ...http, baseUrl: gone.url } },
     };
@@ -223,6 +228,16 @@ describe('an http connector', () => {
     expect(server.calls.at(-1).headers.authorization).toBe('Bearer token-number-2');
   });
 
+  test("sends the caller's token only if it opts in, and is refused when there is none", async () => {
+    const request = { parameters: { path: '/orders' } };
+    const bearerRef = await box.store.secrets.put('root', 'token-of-ann');
+    const run = { runId: 'child', ancestors: ['root'], bearerRef };
+    await box.connector('personal', request, { run });
+    await box.connector('keyed', request, { run });
+    expect(await failureOf(box.connector('personal', request))).toMatchObject({ code: 'CREDENTIAL_MISSING' });
+    expect(server.calls.map(({ headers }) => headers.authorization)).toEqual(['Bearer token-of-ann', undefined]);
+  });
+
   test('puts secrets into a template once, and refuses one that is not set', async () => {
     const secrets = { pin: await box.store.secrets.put('run-1', 'a"$&[[secure:none]]'), none: '' };
     await call({}, { secrets, payload: { template: '[[secure_json:pin]]|[[secure:none]]' } });
@@ -244,8 +259,12 @@ describe('a cli connector', () => {
     const [operation] = process.argv.slice(2);
     if (operation === 'fail') console.error('no such branch'), process.exit(3);
     if (operation === 'hang') process.on('SIGTERM', () => {}), setInterval(() => {}, 1000);
+    if (operation === 'spawn') require('child_process').spawn(process.execPath, ['stubborn.cjs'], { stdio: 'ignore' });
     if (operation === 'flood') console.log('x'.repeat(10000));
     console.log(JSON.stringify({ operation, stdin: require('fs').readFileSync(0, 'utf8'), env: process.env }));`;
+  const stubborn = `
+    process.on('SIGTERM', () => {});
+    require('net').connect(require('fs').readFileSync('port', 'utf8'), '127.0.0.1');`;
   let box;
   beforeAll(async () => {
     const cli = { command: process.execPath, fixedArguments: ['tool.cjs'], environment: { TOKEN: 'file:token' } };
@@ -254,7 +273,10 @@ describe('a cli connector', () => {
       listed: { type: 'cli', cli: { ...cli, allowedOperations: ['--version'] } },
       absent: { type: 'cli', cli: { command: './absent' } },
     };
-    box = await toolboxOf({ connectors, limits: { max_value_bytes: 8000 } }, { 'tool.cjs': script, token: 'given' });
+    box = await toolboxOf(
+      { connectors, limits: { max_value_bytes: 8000 } },
+      { 'tool.cjs': script, 'stubborn.cjs': stubborn, token: 'given' },
+    );
   });
 
   test("passes data as one argument and stdin, and none of the worker's own environment", async () => {
@@ -263,6 +285,19 @@ describe('a cli connector', () => {
     expect(output.endsWith('\n')).toBe(true);
     expect(JSON.parse(output)).toMatchObject({ operation: '$HOME; a b', stdin: 'in', env: { TOKEN: 'given' } });
     expect(JSON.parse(output).env.JEST_WORKER_ID).toBeUndefined();
+  });
+
+  test('ends the processes that its program started, when it is stopped', async () => {
+    const listener = createServer().listen(0, '127.0.0.1');
+    await once(listener, 'listening');
+    await writeFile(join(box.baseDir, 'port'), String(listener.address().port));
+    const stop = new AbortController();
+    const failure = failureOf(box.connector('any', { operation: 'spawn' }, { signal: stop.signal }));
+    const [grandchild] = await once(listener, 'connection');
+    listener.close();
+    stop.abort();
+    await once(grandchild.resume(), 'close');
+    expect(await failure).toMatchObject({ code: 'CANCELLED', uncertain: true });
   });
 
   test('passes an option that the allow-list names, as the list spells it', async () => {
