@@ -5,6 +5,7 @@ import * as drafts from './migrations/drafts.js';
 import * as events from './migrations/events.js';
 import * as fileHolds from './migrations/file-holds.js';
 import * as files from './migrations/files.js';
+import * as openMessages from './migrations/open-messages.js';
 import * as operations from './migrations/operations.js';
 import * as resultCache from './migrations/result-cache.js';
 import * as runs from './migrations/runs.js';
@@ -16,6 +17,7 @@ export type Db = Kysely<
     resultCache.Tables &
     operations.Tables &
     events.Tables &
+    openMessages.Tables &
     calls.Tables &
     catalog.Tables &
     drafts.Tables &
@@ -35,6 +37,7 @@ const MIGRATIONS = {
   '015-result-cache': resultCache,
   '020-operations': operations,
   '025-file-holds': fileHolds,
+  '025-open-messages': openMessages,
 };
 
 export async function openDatabase(dialect: Dialect): Promise<Db> {

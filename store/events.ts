@@ -4,6 +4,7 @@ import type { Blobs } from './blobs.js';
 import type { Changes } from './changes.js';
 import { batches, type Db } from './database.js';
 import { countBlobs, fromColumns, keyColumn, prepareColumns } from './json-columns.js';
+import { abortingLostMessages } from './open-messages.js';
 import { concealReleased, noteReleased } from './released-values.js';
 import { lineOf, toRecord } from './run-record.js';
 import { projectWait } from './waits.js';
@@ -43,7 +44,8 @@ export class Events {
       let { last_event_id: id, saga_status } = row;
       for (const batch of batches(events)) {
         const rows = [];
-        for (const { key, atMs, ...event } of await unseen(db, runId, batch)) {
+        const fresh = await abortingLostMessages(db, runId, await unseen(db, runId, batch));
+        for (const { key, atMs, ...event } of fresh) {
           rows.push({ run_id: runId, id: ++id, key: keyColumn(key), at_ms: atMs, body: toColumn(event) });
           stored.push(event);
           if (event.type === 'saga.changed') saga_status = event.sagaStatus;

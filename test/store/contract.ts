@@ -98,6 +98,31 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
       expect((await store.runs.startOf(runId)).input.text).toBe(text);
     });
 
+    test('a message that its worker never ended is aborted once, when its step speaks again or ends', async () => {
+      const { runId } = await create();
+      const sent = [
+        ['message.started', 'lost', 'a'],
+        ['message.started', 'beside', 'b'],
+        ['message.started', 'again', 'a'],
+        ['message.ended', 'lost', 'a'],
+        ['message.ended', 'again', 'a'],
+        ['step.failed', undefined, 'a'],
+        ['step.failed', undefined, 'b'],
+      ].map(([type, messageId, executionId], index) => event(`k${index}`, { type, messageId, executionId }));
+      for (const each of sent) await store.events.append(runId, [each]);
+      const stored = await all(store.events.read(runId));
+      expect(stored.map(({ type, messageId, executionId }) => `${type} ${messageId ?? executionId}`)).toEqual([
+        'message.started lost',
+        'message.started beside',
+        'message.aborted lost',
+        'message.started again',
+        'message.ended again',
+        'step.failed a',
+        'message.aborted beside',
+        'step.failed b',
+      ]);
+    });
+
     test('a long text is stored once in a run, wherever it occurs', async () => {
       const text = 'x'.repeat(100_000);
       const before = await backEnd.blobBytes();
@@ -263,6 +288,14 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
       expect(results.map(({ reason }) => reason?.code).sort()).toEqual(['WORKFLOW_NAME_TAKEN', undefined]);
       const [extra, prize, ...rest] = await store.catalog.list({ scope: 'race' });
       expect([prize.summary, rest]).toEqual([extra.name, []]);
+    });
+
+    test('of two saves that together close a cycle, one is kept', async () => {
+      const attempt = (through, name, called) =>
+        through.catalog.publish({ scope: 'ring' }, [{ ...saveOf(name, ''), calls: [called] }]);
+      const results = await Promise.allSettled([attempt(store, 'a', 'b'), attempt(other, 'b', 'a')]);
+      expect(results.map(({ reason }) => reason?.code).sort()).toEqual(['WORKFLOW_CYCLE', undefined]);
+      expect(await store.catalog.list({ scope: 'ring' })).toHaveLength(1);
     });
 
     test('a key longer than an index holds is kept once, and NUL in a name is only a character', async () => {
