@@ -53,8 +53,7 @@ export async function openServices(config: Config, access: TemporalAccess): Prom
     blobs: placeOf(config, 'blobs', await readSetting(config, 'blobs')),
     secretKey: await readSetting(config, 'secret_key'),
   });
-  const encrypts = config.encrypt_payloads;
-  const payloadCodecs = encrypts ? [payloadEncryption(await store.readKey(), { readOnly: encrypts !== true })] : [];
+  const payloadCodecs = [payloadEncryption(() => store.readKey(), { encrypts: config.encrypt_payloads === true })];
   const dataConverter = { externalStorage: payloadStorage(store.blobs), payloadCodecs };
   const temporal = new Client({ connection, namespace, dataConverter });
   const toolbox = openToolbox({ config, store, plugins, builtinTools: builtinTools(() => services) });
