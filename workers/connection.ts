@@ -18,6 +18,15 @@ const PINO_LEVELS = { TRACE: 'trace', DEBUG: 'debug', INFO: 'info', WARN: 'warn'
 /** A run that fails is no fault of the worker's, and its own view tells why. */
 const ROUTINE_MESSAGES = new Set(['Workflow failed']);
 
+/** The SDK dumps a task that it cannot start, with the run's values in it. */
+const UNLOGGED_FIELDS = new Set(['task', 'taskEncoded', 'taskToken']);
+
+/** A run's id is Temporal's workflow id, and Temporal's run id names one execution of it. */
+export function logFields({ workflowId, runId, workflowRunId, error, ...rest }: Record<string, unknown>): object {
+  const others = Object.entries(rest).filter(([name]) => !UNLOGGED_FIELDS.has(name));
+  return { runId: workflowId, temporalRunId: runId ?? workflowRunId, ...Object.fromEntries(others), err: error };
+}
+
 let runtimeIsInstalled = false;
 
 function installRuntime(): void {
@@ -26,17 +35,7 @@ function installRuntime(): void {
   const threshold: LogLevel = log.isLevelEnabled('debug') ? 'DEBUG' : log.isLevelEnabled('info') ? 'INFO' : 'WARN';
   Runtime.install({
     logger: new DefaultLogger(threshold, ({ level, message, meta }) => {
-      // A run's id is Temporal's workflow id, and Temporal's run id names one execution of it.
-      const {
-        error,
-        workflowId,
-        runId,
-        workflowRunId,
-        taskToken: _token,
-        ...rest
-      }: Record<string, unknown> = meta ?? {};
-      const fields = { runId: workflowId, temporalRunId: runId ?? workflowRunId, ...rest };
-      log[ROUTINE_MESSAGES.has(message) ? 'info' : PINO_LEVELS[level]]({ ...fields, err: error }, message);
+      log[ROUTINE_MESSAGES.has(message) ? 'info' : PINO_LEVELS[level]](logFields(meta ?? {}), message);
     }),
     telemetryOptions: { logging: { filter: { core: threshold, other: 'ERROR' }, forward: {} } },
     // The command decides what a signal means, and closes the engine in order.

@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { payloadEncryption } from '../../client/payload-encryption.js';
 import { folderName } from '../../store/blobs.js';
+import { logFields } from '../../workers/connection.js';
 import { openEngine } from '../../workers/engine.js';
 import { freePort } from '../../workers/ports.js';
 import { findTemporalBinary } from '../../workers/temporal-binary.js';
@@ -98,6 +99,11 @@ test('a run and its child are one trace, with a span for each step and none of t
   expect(JSON.stringify(trace)).not.toContain(PRIVATE);
 });
 
+test("the SDK's log lines name the run, and leave out a task's values", () => {
+  const meta = { workflowId: 'run', workflowRunId: 'execution', attempt: 2, task: PRIVATE, taskEncoded: PRIVATE };
+  expect(logFields(meta)).toEqual({ runId: 'run', temporalRunId: 'execution', attempt: 2 });
+});
+
 describe('with encrypted payloads', () => {
   const textsIn = (value: unknown): string[] => {
     if (typeof value === 'string' || ArrayBuffer.isView(value)) return [Buffer.from(value).toString()];
@@ -130,12 +136,19 @@ describe('with encrypted payloads', () => {
     expect(await stack.finished(terminated.runId)).toMatchObject({ status: 'stopped', stopReason: 'by hand' });
   });
 
-  test('`read_only` reads what was encrypted and writes plainly, and another key is refused by name', async () => {
+  test('a process that does not encrypt reads what was encrypted, and another key is refused by name', async () => {
+    const { config, dataConverter } = stack.services;
     const plain = [{ metadata: { encoding: Buffer.from('json/plain') }, data: Buffer.from('"text"') }];
-    const sealed = await payloadEncryption('key', { readOnly: false }).encode(plain);
-    const reader = payloadEncryption('key', { readOnly: true });
-    expect([await reader.decode(sealed), await reader.encode(plain)]).toEqual([plain, plain]);
-    await expect(payloadEncryption('other', { readOnly: false }).decode(sealed)).rejects.toThrow(/same `secret_key`/);
+    const sealed = await dataConverter.payloadCodecs[0].encode(plain);
+    const other = await openEngine(
+      { ...config, encrypt_payloads: undefined },
+      { temporal: 'external', address: stack.temporalAddress, namespace: stack.namespace, worker: false },
+    );
+    const [codec] = other.services.dataConverter.payloadCodecs;
+    const results = await Promise.all([codec.decode(sealed), codec.encode(plain)]).finally(other.close);
+    expect(results).toEqual([plain, plain]);
+    const stranger = payloadEncryption(async () => 'another key', { encrypts: true });
+    await expect(stranger.decode(sealed)).rejects.toThrow(/same `secret_key`/);
   });
 });
 
