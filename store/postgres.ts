@@ -40,7 +40,18 @@ const isTooLongToIndex = (error: unknown) => error instanceof pg.DatabaseError &
 const nameTooLong = (cause: unknown) =>
   new Refusal('invalid', 'NAME_TOO_LONG', 'A name or id is too long for the database. Shorten it.', { cause });
 
+/** A client reads its URL and certificates as it is made. In the pool, a fault there would pass for an outage. */
+function checkSettings(url: string): void {
+  try {
+    new pg.Client(connectionSettings(url));
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code !== 'ERR_INVALID_URL') throw cause;
+    throw new Error('the URL is not valid. In a password, write # as %23, / as %2F and ? as %3F.', { cause });
+  }
+}
+
 export function postgresDialect(url: string): Dialect {
+  checkSettings(url);
   const pool = new pg.Pool({ ...connectionSettings(url), max: POOL_SIZE });
   // A lost connection fails its next query, and the pool drops it. Unheard, the event would end the process.
   pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));

@@ -79,6 +79,8 @@ test('a process that does not match the first one, or cannot log in, is refused 
     [{ blobs: undefined }, /first used with other `blobs`/],
     [{ blobs: `${s3.url}/elsewhere` }, /first used with other `blobs`/],
     [{ database: stranger }, /^Cannot open the database postgres:\/\/127[^@]*: role "stranger" does not exist/],
+    [{ database: stranger.replace('hunter2', 'hunter#2') }, /postgres:\/\/127[^@]*: the URL is not valid/],
+    [{ database: `${places.database}?sslrootcert=absent.pem` }, /ENOENT.*absent\.pem/],
   ] as const) {
     await expect(open({ ...places, ...change })).rejects.toThrow(message);
   }
