@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { publish as publishAll } from '../../client/publish.js';
 import { reconcile } from '../../client/reconciler.js';
 import { composeStart } from '../../client/run-start.js';
@@ -46,6 +46,7 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([stack?.close(), shop.close()]));
 
+// Side by side, as one of them sits out a time limit.
 describe('starting', () => {
   const typed = flow('typed', [say('a', 'x')], { input_schema: { type: 'object', required: ['n'] } });
   const capped = flow('capped', [step('a', 'llm_call')], { budget: { max_cost_usd: 1 } });
@@ -79,7 +80,7 @@ describe('starting', () => {
     expect((await runs.list()).items).toEqual([]);
   });
 
-  test('an idempotency key gives one run, which another scope cannot see', async () => {
+  test.concurrent('an idempotency key gives one run, which another scope cannot see', async () => {
     const start = (input) => stack.runs.start({ workflowYaml: HELLO, input }, { idempotencyKey: 'k', waitSeconds: 30 });
     const [first, second] = await Promise.all([start({ a: 1, b: 2 }), start({ b: 2, a: 1 })]);
     expect(second).toMatchObject({ runId: first.runId, status: 'completed', input: { a: 1, b: 2 } });
@@ -88,7 +89,7 @@ describe('starting', () => {
     await expect(foreign.get(first.runId)).rejects.toMatchObject({ code: 'RUN_NOT_FOUND' });
   });
 
-  test('a large value passes through a child without entering the history', async () => {
+  test.concurrent('a large value passes through a child without entering the history', async () => {
     const input = 'v'.repeat(150_000);
     const { runId, output, lineage } = await stack.run([flow('p', [call('c', 'hello')]), HELLO], input);
     expect(output).toBe(`hi ${input}`);
@@ -97,7 +98,7 @@ describe('starting', () => {
     expect(JSON.stringify(await stack.history(runId)).length).toBeLessThan(input.length);
   });
 
-  test('a run calls the revision that was current when it started', async () => {
+  test.concurrent('a run calls the revision that was current when it started', async () => {
     const publish = (yaml) =>
       publishAll(stack.services, LOCAL_CALLER, { world: 'commons', documents: [{ path: 'shared', yaml }] });
     await publish(flow('shared', [say('a', 'old')]));
@@ -107,7 +108,7 @@ describe('starting', () => {
     expect(await stack.runs.get(runId, { waitSeconds: 30 })).toMatchObject({ status: 'completed', output: 'old' });
   });
 
-  test('with Temporal unreachable a start is refused, leaves no run, and frees its key', async () => {
+  test.concurrent('with Temporal unreachable a start is refused, leaves no run, and frees its key', async () => {
     const [host, port] = stack.temporalAddress.split(':');
     const sockets = [];
     const relay = createServer((near) => {
@@ -129,12 +130,12 @@ describe('starting', () => {
     expect((await start(stack.services)).status).toBe('completed');
   });
 
-  test('endless nesting fails by the name of its limit', async () => {
+  test.concurrent('endless nesting fails by the name of its limit', async () => {
     const { error } = await stack.run(flow('deep', [call('c', 'deep')]));
     expect(error.message).toContain('limits.max_workflow_depth (2)');
   });
 
-  test('last_run is empty at first, and then the latest output', async () => {
+  test.concurrent('last_run is empty at first, and then the latest output', async () => {
     const yaml = flow('tally', [say('a', '${last_run.output}+')]);
     expect([(await stack.run(yaml)).output, (await stack.run(yaml)).output]).toEqual(['+', '++']);
   });
@@ -259,7 +260,14 @@ describe('the reconciler', () => {
       startedAtMs: 1,
     };
     const start = await composeStart(stack.services, draft);
-    await stack.services.store.runs.create({ documents: { start }, origin: { kind: 'api' }, startedAtMs: 1 });
+    const { runs, lifecycle } = stack.services.store;
+    await runs.create({ documents: { start }, origin: { kind: 'api' }, startedAtMs: 1 });
+    // Skips the seconds that the reconciler leaves to whoever wrote the row.
+    const claimIdle = lifecycle.claimIdle.bind(lifecycle);
+    jest
+      .spyOn(lifecycle, 'claimIdle')
+      .mockImplementation((phase, idleMs, limit) => claimIdle(phase, phase === 'starting' ? 0 : idleMs, limit));
     expect((await settled('stranded')).output).toBe('hi you');
+    jest.restoreAllMocks();
   });
 });
