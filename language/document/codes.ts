@@ -33,6 +33,7 @@ export const ISSUE_CODES = {
   unknown_op: error('docs/transforms.md lists the operations.'),
   invalid_template: error('docs/transforms.md describes the template language.'),
   invalid_regex: error('Rewrite the pattern in RE2 syntax.'),
+  invalid_schema: error("Write a JSON Schema, such as '{type: object, required: [id]}'."),
   unknown_step_ref: error('Name the id of an earlier step.'),
   forward_step_ref: error('Move the step that is read above this one.'),
   prev_unavailable: error("Read the run's input with '{ref: input}'."),

@@ -93,5 +93,6 @@ export function resolveCall(name: string, argumentCount: number): ExpressionFunc
     return { message: `unknown function '${name}'`, hint };
   }
   if (argumentCount >= found.minArguments) return found;
-  return { message: `${name} needs ${found.minArguments} arguments, but has ${argumentCount}` };
+  const message = `${name} needs ${found.minArguments} arguments, but has ${argumentCount}`;
+  return { message, hint: 'Separate the arguments with commas.' };
 }

@@ -26,10 +26,26 @@ const blocks = ['README.md', ...filesIn('docs', '.md')].flatMap((page) => {
 });
 const schemas = editorSchemas() as Record<keyof ReturnType<typeof editorSchemas>, JsonSchema>;
 
-/** A list of steps, or a tool call's arguments, becomes a workflow. */
+const SERVICE_CALL = {
+  id: 'call',
+  type: 'tool_call',
+  capability: {
+    nyxid_request: {
+      user_service_id: 'any',
+      method: 'GET',
+      path_template: '/a',
+      body_mode: 'none',
+      response_mode: 'text',
+    },
+  },
+  parameters: { tool: 'nyxid_proxy' },
+};
+
+/** A list of steps, a projection or a tool call's arguments becomes a workflow. */
 function completed(yaml: string): string {
   const data = parse(yaml) as object;
   if (Array.isArray(data)) return stringify({ name: 'part', steps: data });
+  if ('response_projection' in data) return stringify({ name: 'part', steps: [{ ...SERVICE_CALL, ...data }] });
   if (!('arguments' in data)) return yaml;
   return stringify({ name: 'part', steps: [{ id: 'call', type: 'tool_call', parameters: { tool: 'any', ...data } }] });
 }

@@ -33,6 +33,11 @@ test.each([
   ['route_leaves_body', `${loop('{id: b, next: c}')}, {id: c}`],
   ['route_in_parallel', step('parallel', '', 'children: [{id: b, next: c}, {id: c}]')],
   ['missing_default_branch', step('switch', '', 'branches: {x: a}')],
+  ['invalid_schema', step('llm_call', 'output_schema: {type: [string, null]}')],
+  ['invalid_schema', step('llm_call', 'output_schema: {properties: {name: string}}')],
+  ['invalid_schema', step('llm_call', 'output_schema: {items: {anyOf: [{required: true}]}}')],
+  ['invalid_schema', step('llm_call', 'output_schema: object')],
+  ['invalid_schema', '{id: a, type: llm, prompt: Go, output_schema: {minItems: "1"}}'],
   ['invalid_loop', step('while', '')],
   ['invalid_loop', step('while', 'max_iterations: "${input}"')],
   ['invalid_loop', step('while', 'max_iterations: 2, step: ""')],
@@ -83,6 +88,8 @@ test.each([
   ['unreachable_step', '{id: a, next: ""}, {id: b}'],
   ['keyword_condition', step('conditional', 'condition: "${input} > 3"', 'branches: {true: a, false: a}')],
   ['unknown_variable', '{id: a, input: "${index}"}'],
+  ['unknown_variable', '{id: a, input: "${steps.a.json.items[0]}"}'],
+  ['unknown_variable', '{id: a, input: "${steps.a.json.amount > 100}"}'],
   ['unknown_variable', '{id: a, input: "${steps.a.outptu}"}'],
   ['dollar_value', step('assign', 'value: $9.50')],
   ['dollar_value', step('emit', 'payload: $input')],
@@ -166,4 +173,13 @@ test('the manual lists every issue code with its severity', () => {
   const rows = readFileSync('docs/language.md', 'utf8').matchAll(/^\| `(\w+)` +\| (error|warning) /gm);
   const expected = Object.entries(ISSUE_CODES).map(([code, { severity }]) => [code, severity]);
   expect(Array.from(rows, ([, code, severity]) => [code, severity])).toEqual(expected);
+});
+
+test("a workflow's own schemas are checked when it is loaded, and a property may have a keyword's name", () => {
+  const steps = '{id: a, type: checkpoint}';
+  expect(codesOf(steps, 'input_schema: {type: list}\noutput_schema: {type: Object}')).toEqual([
+    'invalid_schema',
+    'invalid_schema',
+  ]);
+  expect(codesOf(steps, "output_schema: {properties: {type: {type: [string, 'null']}, required: true}}")).toEqual([]);
 });

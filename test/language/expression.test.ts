@@ -77,7 +77,7 @@ test('inspection finds variables and bad calls, in arms not taken too', () => {
     variables: ['a', 'b'],
     problems: [
       { message: "unknown function 'lenght'", hint: "Did you mean 'length'?" },
-      { message: 'gt needs 2 arguments, but has 1' },
+      { message: 'gt needs 2 arguments, but has 1', hint: 'Separate the arguments with commas.' },
     ],
   });
 });

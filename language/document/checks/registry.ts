@@ -5,6 +5,7 @@ import { checkConnectors } from './connectors.js';
 import { checkFanOuts } from './fan-outs.js';
 import { checkFallThrough, checkReachability } from './flow.js';
 import { checkGuards } from './guards.js';
+import { checkJsonSchemas } from './json-schemas.js';
 import { checkLeases } from './leases.js';
 import { checkLoops } from './loops.js';
 import { checkNotices } from './notices.js';
@@ -39,6 +40,7 @@ export const CHECKS: readonly ((draft: Draft) => void)[] = [
   checkReplacedInput,
   checkTransforms,
   checkGuards,
+  checkJsonSchemas,
   checkLoops,
   checkFanOuts,
   checkVotes,

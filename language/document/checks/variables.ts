@@ -22,6 +22,7 @@ const STEP_VARIABLE = new RegExp(
   `^steps\\.(.+?)\\.(?:(?:${STEP_FIELDS.join('|')})$|(?:json|annotations|usage)\\.)`,
   's',
 );
+const OPERATOR = /[=<>!&|+*?[]|\s[-/]\s/;
 const SUB_STEP_ID = /^(.+?)_(?:(?:sub|race|item|map|iter)_\d+|vote|reduce)/s;
 
 export function checkVariables(draft: Draft): void {
@@ -30,7 +31,7 @@ export function checkVariables(draft: Draft): void {
   const isSet = (name: string) =>
     names.has(name) ||
     name.startsWith('chat.metadata.') ||
-    stepsById.has(STEP_VARIABLE.exec(name)?.[1] ?? '') ||
+    (stepsById.has(STEP_VARIABLE.exec(name)?.[1] ?? '') && !OPERATOR.test(name)) ||
     Boolean(stepsById.get(SUB_STEP_ID.exec(name)?.[1] ?? '')?.subSteps.length) ||
     prefixes.some((prefix) => name.startsWith(prefix));
 
@@ -66,7 +67,7 @@ function assignedVariables(draft: Draft): { names: Set<string>; prefixes: string
 }
 
 function hintFor(name: string, names: Set<string>, { stepsById, report }: Draft): string | undefined {
-  if (/[=<>!&|+*[]|\s-\s/.test(name)) return "There are no operators or brackets: write 'gt(a, b)' or 'json.items.0'.";
+  if (OPERATOR.test(name)) return "There are no operators or brackets: write 'gt(a, b)' or 'json.items.0'.";
   const [head = '', id = '', ...rest] = name.split('.');
   if (head === 'steps') {
     if (!stepsById.has(id)) return report.suggest(id, stepsById.keys()) ?? `There is no step ${excerpt(id)}.`;
