@@ -2,7 +2,7 @@ import type { RunView } from '../schemas/run-view.js';
 import { commandLine, formatWaits } from './answer-commands.js';
 import { EXIT } from './exit-codes.js';
 import type { CommonOptions } from './options.js';
-import { asText, print, printError, printJson } from './terminal/output.js';
+import { asText, errorText, print, printError, printJson } from './terminal/output.js';
 
 /** Prints where a run stands, its output alone on stdout, and gives the exit code. */
 export function reportOutcome(run: RunView, options: CommonOptions): number {
@@ -26,7 +26,7 @@ export function reportOutcome(run: RunView, options: CommonOptions): number {
 
 function formatFailure({ runId, error, sagaStatus, deadLetter }: RunView, options: CommonOptions): string {
   const lines = [`Run ${runId} failed${error?.stepId ? ` at ${error.stepId}` : ''}.`];
-  if (error) lines.push(`${error.code}: ${error.message}`);
+  if (error) lines.push(errorText(error));
   if (sagaStatus === 'COMPENSATED_FAILED') lines.push('Its compensations ran.');
   if (deadLetter) {
     lines.push(

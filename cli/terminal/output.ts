@@ -20,6 +20,10 @@ export function oneLine(text: string, maxLength: number): string {
   return text.length > maxLength ? `${line}…` : line;
 }
 
+/** Some messages begin with their own code, for workflows that read them. */
+export const errorText = ({ code, message }: { code: string; message: string }) =>
+  message.startsWith(`${code}: `) ? message : `${code}: ${message}`;
+
 export const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value, null, 2));
 
 /** A pipe gets the text exactly as it is. */

@@ -10,6 +10,8 @@ type Send = (runs: RunOperations) => Promise<void>;
 
 /** Asks what a wait needs to know, and gives the way to send it; nothing if the prompt was cancelled or aborted. */
 export async function ask(wait: Pending, signal: AbortSignal): Promise<Send | undefined> {
+  // A terminal that was given no size, as in some containers, would have the prompt wrapped after every letter.
+  process.stderr.columns ||= 80;
   const terminal = { output: process.stderr, signal };
   const message = printable(`${wait.stepId}: ${wait.prompt || `waiting for ${describeWait(wait)}`}`);
   const answering =

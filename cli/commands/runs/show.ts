@@ -4,7 +4,7 @@ import type { RunView } from '../../../schemas/run-view.js';
 import { formatWaits } from '../../answer-commands.js';
 import { examples, optionsOf } from '../../options.js';
 import { withSession } from '../../session.js';
-import { asText, oneLine, print, printable, printJson } from '../../terminal/output.js';
+import { asText, errorText, oneLine, print, printable, printJson } from '../../terminal/output.js';
 import { formatDuration, formatTable } from '../../terminal/table.js';
 
 export function addShow(runs: Command): void {
@@ -35,7 +35,7 @@ function formatFacts(run: RunView): string {
     Run: run.runId,
     Workflow: run.workflow,
     Status: run.status,
-    Error: error && `${error.code}: ${error.message}`,
+    Error: error && errorText(error),
     Reason: run.stopReason,
     Rollback: run.sagaStatus !== 'UNSPECIFIED' && run.sagaStatus,
     Started: run.startedAt,
@@ -63,7 +63,7 @@ function formatSteps(attempts: StepAttempt[]): string {
 }
 
 function formatAttempt({ stepId, stepType, attempt, status, input, output, error }: StepAttempt): string {
-  const values = { Input: input, Output: output, Error: error && `${error.code}: ${error.message}` };
+  const values = { Input: input, Output: output, Error: error && errorText(error) };
   const shown = Object.entries(values).flatMap(([name, value]) => (value ? [`${name}:\n${value}`] : []));
   return [`${stepId} (${stepType}), attempt ${attempt}: ${status}`, ...shown].join('\n');
 }
