@@ -24,6 +24,8 @@ export default async function setUp({ rootDir, testPathPatterns }) {
   const temporal = () => (starting ??= startTemporal());
 
   const provider = createServer((request, response) => {
+    // On a busy machine, an idle connection can be closed just as a test reuses it.
+    response.setHeader('Connection', 'close');
     (request.url === '/temporal' ? temporal() : build().then(() => '')).then(
       (answer) => response.end(answer),
       (error) => response.writeHead(500).end(error.message),
