@@ -13,7 +13,7 @@ import type { RunIdentity } from '../../schemas/run.js';
 import type { Services } from '../services.js';
 import { durableBlocker } from './bind.js';
 import { callProblem } from './proof.js';
-import { failureText, fileResult, projected } from './reply.js';
+import { failureText, fileResult, projected, textResult } from './reply.js';
 import { buildRequest } from './request.js';
 import { type Route, routeFinder } from './route.js';
 
@@ -59,7 +59,7 @@ export async function callService(services: Services, request: ToolRequest, call
       const maxBytes = isFile ? config.admission.max_file_bytes : config.limits.max_value_bytes;
       const onWrite = route.risk === 'read_only' ? undefined : () => void (mayHaveActed = true);
       const reply = await sendToService({ directory, service, maxBytes, onWrite }, built, { ...call, signal });
-      return isFile ? fileResult(services, call, service, built, reply) : reply.body;
+      return isFile ? fileResult(services, call, service, built, reply) : textResult(reply, mayHaveActed);
     });
     return { text: projection ? projected(projection, text, mayHaveActed) : text, annotations };
   } catch (cause) {

@@ -6,11 +6,22 @@ import { downloadOf } from '../../integrations/services/download.js';
 import { type ServiceRequest, ServiceStatusError } from '../../integrations/services/send.js';
 import { project, ProjectionError } from '../../language/admission/project.js';
 import type { ServiceIdentity } from '../../schemas/admission.js';
-import { CallError } from '../../schemas/calls.js';
+import { CallError, type CallFailure } from '../../schemas/calls.js';
 import { snakeCaseRef } from '../../schemas/files.js';
 import type { Projection } from '../../schemas/projection.js';
 import { messageOf } from '../../schemas/refusal.js';
 import type { Services } from '../services.js';
+
+/** A write that went through is owed its undo, and must not be sent again. */
+function unusableReply(failure: CallFailure, mayHaveActed: boolean): CallError {
+  return new CallError(mayHaveActed ? { ...failure, uncertain: true, final: true } : failure);
+}
+
+export function textResult({ body, isText }: HttpReply, mayHaveActed: boolean): string {
+  if (isText) return body;
+  const message = "the reply is not text in its charset or in UTF-8; a download needs 'response_mode: file_artifact'";
+  throw unusableReply({ code: 'NYXID_PROXY_RESPONSE_NOT_TEXT', message }, mayHaveActed);
+}
 
 export function projected(projection: Projection, text: string, mayHaveActed: boolean): string {
   try {
@@ -18,8 +29,7 @@ export function projected(projection: Projection, text: string, mayHaveActed: bo
   } catch (error) {
     if (!(error instanceof ProjectionError)) throw error;
     const failure = { code: 'WORKFLOW_TOOL_RESPONSE_PROJECTION_FAILED', message: error.message, output: '' };
-    // The write went through, so it is owed its undo and must not be sent again.
-    throw new CallError(mayHaveActed ? { ...failure, uncertain: true, final: true } : failure);
+    throw unusableReply(failure, mayHaveActed);
   }
 }
 

@@ -1,8 +1,8 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { CallError } from '../../schemas/calls.js';
-import { tooLarge } from '../tools/failure.js';
 import { notAllowed } from './connector.js';
+import { decodeText, readBody } from './http-body.js';
 
 export interface HttpRequest {
   method: string;
@@ -17,6 +17,8 @@ export interface HttpReply {
   reason: string;
   headers: IncomingHttpHeaders;
   body: string;
+  /** False if `body` has replacement characters for some of the bytes. */
+  isText: boolean;
   bytes: Buffer;
 }
 
@@ -52,7 +54,15 @@ export async function exchange(request: HttpRequest, { signal, maxBytes, onWrite
     const { statusCode: status = 0, statusMessage } = response;
     const reason = statusMessage || (http.STATUS_CODES[status] ?? '');
     const bytes = await readBody(response, method, maxBytes);
-    return { status, reason, headers: response.headers, bytes, body: new TextDecoder().decode(bytes) };
+    const text = decodeText(bytes, response.headers['content-type']);
+    return {
+      status,
+      reason,
+      headers: response.headers,
+      bytes,
+      body: text ?? bytes.toString(),
+      isText: text !== undefined,
+    };
   } catch (cause) {
     if (cause instanceof CallError) throw cause;
     const { message, code } = cause as NodeJS.ErrnoException;
@@ -71,20 +81,6 @@ function wireHeaders({ headers, body }: HttpRequest): Record<string, string> {
       throw notAllowed(`the header '${name}' may hold only printable ASCII, and no line break`);
   }
   const length = body === undefined ? {} : { 'content-length': String(Buffer.byteLength(body)) };
-  return Object.assign(Object.fromEntries(headers), length);
-}
-
-async function readBody(response: IncomingMessage, method: string, maxBytes: number): Promise<Buffer> {
-  if (method !== 'HEAD' && Number(response.headers['content-length']) > maxBytes) {
-    response.destroy();
-    throw tooLarge('the reply', maxBytes);
-  }
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    if (bytes > maxBytes) throw tooLarge('the reply', maxBytes);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  // Some APIs refuse a request that names no client.
+  return { 'user-agent': 'fermata', ...Object.fromEntries(headers), ...length };
 }

@@ -5,9 +5,11 @@ import {
   isForbiddenQueryName,
   methodSchema,
   pathProblem,
+  type ResponseMode,
   slotsOfPath,
 } from '../../schemas/capability.js';
-import type { Json, JsonSchema } from '../../schemas/plan.js';
+import type { JsonSchema } from '../../schemas/plan.js';
+import { plainSchema, Unsupported } from './body-schema.js';
 import type { Endpoint, Publication } from './directory.js';
 
 /** An operation as either back end describes it. */
@@ -17,21 +19,12 @@ export interface Operation {
   path: string;
   parameters: { name: string; in: string; required?: boolean | null; schema?: unknown }[];
   body?: { required: boolean; contentType: string; schema?: unknown };
-  isBinary: boolean;
+  responseModes: ResponseMode[];
   stamp?: string;
 }
 
 const SEGMENT_WITH_SLOTS = /^[^{}]*(\{[\w.-]+\}[^{}]*)+$/;
 const SCALARS = ['string', 'integer', 'number', 'boolean'];
-/** They say nothing of what is valid, so rewording one is not drift. */
-const ANNOTATION =
-  /^(title|description|default|examples?|deprecated|readOnly|writeOnly|externalDocs|xml|\$schema|\$comment|x-.*)$/;
-/** A body's schema may have these besides the keywords that hold other schemas. */
-const CONSTRAINT =
-  /^(type|required|enum|const|format|nullable|multipleOf|uniqueItems|(min|max)(imum|Length|Items|Properties))$/;
-const MAX_SCHEMA_NODES = 2000;
-
-class Unsupported extends Error {}
 
 export function publishable(operations: Operation[]): Omit<Publication, 'service'> {
   const endpoints: Endpoint[] = [];
@@ -52,7 +45,7 @@ export function publishable(operations: Operation[]): Omit<Publication, 'service
 }
 
 function contractOf(operation: Operation): RouteContract {
-  const { path, body, isBinary } = operation;
+  const { path, body } = operation;
   const method = methodSchema.safeParse(operation.method.toUpperCase()).data;
   if (!method) throw new Unsupported(`its method is ${operation.method}`);
   const problem = pathProblem(path.replace(/(?<=[^/])\/$/, ''), SEGMENT_WITH_SLOTS);
@@ -61,14 +54,15 @@ function contractOf(operation: Operation): RouteContract {
   const declared = parameters.filter((parameter) => parameter.in === 'path').map(({ name }) => name);
   if (declared.join() !== slotsOfPath(path).sort().join())
     throw new Unsupported('its path slots are not its path parameters');
-  if (isBinary && (method !== 'GET' || body)) throw new Unsupported('only a GET without a body may return a file');
+  const responseModes = operation.responseModes.filter((mode) => mode === 'text' || (method === 'GET' && !body));
+  if (responseModes.length === 0) throw new Unsupported('only a GET without a body may return a file');
   if (body && !/^application\/json\s*(;|$)/i.test(body.contentType)) throw new Unsupported('its body is not JSON');
   return {
     method,
     pathTemplate: path,
     parameters,
-    ...(body && { body: { required: body.required, schema: plainSchema(body.schema ?? {}, new Set(), { nodes: 0 }) } }),
-    responseModes: [isBinary ? 'file_artifact' : 'text'],
+    ...(body && { body: { required: body.required, schema: plainSchema(body.schema ?? {}) } }),
+    responseModes,
   };
 }
 
@@ -92,21 +86,4 @@ function parameterOf({ name, in: place, required, schema }: Operation['parameter
       schema: { type: only, ...(Array.isArray(choices) && { enum: choices }) },
     },
   ];
-}
-
-function plainSchema(schema: unknown, enclosing: Set<unknown>, size: { nodes: number }): JsonSchema {
-  if (typeof schema !== 'object' || schema === null || Array.isArray(schema))
-    throw new Unsupported('its body has no usable schema');
-  if (enclosing.has(schema)) throw new Unsupported('the schema of its body refers to itself');
-  if (++size.nodes > MAX_SCHEMA_NODES)
-    throw new Unsupported(`the schema of its body has over ${MAX_SCHEMA_NODES} parts`);
-  const inner = (part: unknown) => plainSchema(part, new Set(enclosing).add(schema), size);
-  const entries = Object.entries(schema as JsonSchema).flatMap(([key, value]): [string, Json][] => {
-    if (ANNOTATION.test(key)) return [];
-    if (CONSTRAINT.test(key) || (key === 'additionalProperties' && typeof value === 'boolean')) return [[key, value]];
-    if (key === 'items' || key === 'additionalProperties') return [[key, inner(value)]];
-    if (key !== 'properties') throw new Unsupported(`the schema of its body uses '${key}'`);
-    return [[key, Object.fromEntries(Object.entries(value ?? {}).map(([name, part]) => [name, inner(part)]))]];
-  });
-  return Object.fromEntries(entries);
 }

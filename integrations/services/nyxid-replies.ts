@@ -53,7 +53,7 @@ export function operationOf(endpoint: z.infer<typeof endpointSchema>): Operation
     parameters: endpoint.parameters ?? [],
     body:
       schema || required ? { required: required === true, contentType: type ?? 'application/json', schema } : undefined,
-    isBinary: endpoint.response?.binary_artifact === true,
+    responseModes: [endpoint.response?.binary_artifact ? 'file_artifact' : 'text'],
     stamp: endpoint.operation_digest ?? undefined,
   };
 }

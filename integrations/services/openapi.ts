@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import type { OpenAPIV3 } from 'openapi-types';
+import type { ResponseMode } from '../../schemas/capability.js';
 import { messageOf } from '../../schemas/refusal.js';
 import { DirectoryError } from './directory.js';
 import type { Operation } from './endpoints.js';
@@ -42,7 +43,7 @@ function operationsOf({ paths = {} }: Partial<OpenAPIV3.Document>): Operation[] 
         ...new Map(listed.map((parameter) => [`${parameter.in} ${parameter.name}`, parameter])).values(),
       ];
       const body = operation.requestBody && bodyOf(operation.requestBody as Partial<OpenAPIV3.RequestBodyObject>);
-      return [{ id: operation.operationId, method, path, parameters, body, isBinary: returnsFile(operation) }];
+      return [{ id: operation.operationId, method, path, parameters, body, responseModes: responseModesOf(operation) }];
     }),
   );
 }
@@ -52,9 +53,15 @@ function bodyOf({ required = false, content = {} }: Partial<OpenAPIV3.RequestBod
   return { required, contentType, schema: content[contentType]?.schema };
 }
 
-function returnsFile({ responses = {} }: Partial<OpenAPIV3.OperationObject>): boolean {
-  const types = Object.entries(responses).flatMap(([status, response]) =>
-    status.startsWith('2') && 'content' in response ? Object.keys(response.content ?? {}) : [],
+/** Text if any successful reply is text, and a file if any is binary. */
+function responseModesOf({ responses = {} }: Partial<OpenAPIV3.OperationObject>): ResponseMode[] {
+  const contents = Object.entries(responses).flatMap(([status, response]) =>
+    status.startsWith('2') && 'content' in response ? Object.entries(response.content ?? {}) : [],
   );
-  return types.length > 0 && !types.some((type) => TEXT_TYPE.test(type) && !type.includes('officedocument'));
+  const isText = (type: string) => TEXT_TYPE.test(type) && !type.includes('officedocument');
+  const hasFile = contents.some(
+    ([type, media]) => !isText(type) || (media as { schema?: { format?: string } } | null)?.schema?.format === 'binary',
+  );
+  if (!hasFile) return ['text'];
+  return contents.some(([type]) => isText(type)) ? ['text', 'file_artifact'] : ['file_artifact'];
 }

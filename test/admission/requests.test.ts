@@ -1,11 +1,17 @@
+import { join } from 'node:path';
+import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { textResult } from '../../client/admission/reply.js';
 import { buildRequest } from '../../client/admission/request.js';
+import { exchange } from '../../integrations/connectors/http-exchange.js';
 import { builtInDirectory } from '../../integrations/services/built-in.js';
 import { publishable } from '../../integrations/services/endpoints.js';
+import { readOpenApi } from '../../integrations/services/openapi.js';
 import { sendToService } from '../../integrations/services/send.js';
 import type { RouteContract } from '../../schemas/admission.js';
 import { CallError } from '../../schemas/calls.js';
+import { scratch } from '../support/temporal.js';
 import { serve } from '../support/servers.js';
 
 const CONTRACT: RouteContract = {
@@ -110,6 +116,7 @@ test('whatever strings fill the slots, a request is refused or arrives as its te
         'content-length': '11',
         'content-type': 'application/json',
         'idempotency-key': 'k',
+        'user-agent': 'fermata',
       });
     },
   );
@@ -127,9 +134,10 @@ test('an endpoint that a workflow cannot call safely is skipped with the reason'
     'not a scalar': { parameters: [{ name: 'ids', in: 'query', schema: { type: 'array' } }] },
     oneOf: json({ properties: { a: { oneOf: [] } } }),
     'not JSON': { body: { required: true, contentType: 'text/plain' } },
-    'return a file': { isBinary: true },
+    'return a file': { responseModes: ['file_artifact'] },
+    "malformed 'required'": json({ properties: { a: { required: true } } }),
   };
-  const base = { method: 'post', path: '/a', parameters: [], isBinary: false };
+  const base = { method: 'post', path: '/a', parameters: [], responseModes: ['text'] };
   const operations = [
     ...Object.entries(faults).map(([id, fault]) => ({ ...base, id, ...fault })),
     { ...base, id: 'twin' },
@@ -142,4 +150,45 @@ test('an endpoint that a workflow cannot call safely is skipped with the reason'
   expect(skipped.slice(0, -1).map(({ reason }) => reason)).toEqual(
     Object.keys(faults).map((text) => expect.stringContaining(text)),
   );
+});
+
+test("an OpenAPI document's read-only properties, untyped nulls and binary replies keep their meaning", async () => {
+  const properties = { id: { type: 'integer', readOnly: true }, name: { type: 'string' }, extra: { nullable: true } };
+  const requestBody = { content: { 'application/json': { schema: { required: ['id', 'name'], properties } } } };
+  const responses = { 200: { content: { 'application/json': {}, 'application/pdf': {} } } };
+  const csv = { 200: { content: { 'text/csv': { schema: { type: 'string', format: 'binary' } } } } };
+  const paths = {
+    '/a': { get: { operationId: 'show', responses }, post: { operationId: 'add', requestBody, responses } },
+    '/b': { get: { operationId: 'export', responses: csv } },
+  };
+  const dir = scratch({ 'api.json': JSON.stringify({ openapi: '3.0.3', info: { title: 'A', version: '1' }, paths }) });
+  const contracts = publishable(await readOpenApi('a', join(dir, 'api.json'))).endpoints.map(
+    ({ contract }) => contract,
+  );
+  expect(contracts.map(({ responseModes }) => responseModes.join())).toEqual([
+    'text,file_artifact',
+    'text',
+    'text,file_artifact',
+  ]);
+  expect(await codeOf('{"body":{"name":"n","extra":null}}', contracts[1])).toBe('accepted');
+  expect(await codeOf('{"body":{"id":1}}', contracts[1])).toBe('BODY_INVALID');
+});
+
+test.each<[string, Record<string, string>, Buffer]>([
+  ['café', { 'content-type': 'text/plain; charset=ISO-8859-1' }, Buffer.from('café', 'latin1')],
+  ['café', { 'content-type': 'text/plain; charset=ISO-8859-1' }, Buffer.from('café')],
+  ['中', { 'content-type': 'text/csv;charset="gbk"' }, Buffer.from([0xd6, 0xd0])],
+  ['café', { 'content-encoding': 'gzip' }, gzipSync('café')],
+  ['café', { 'content-encoding': 'br' }, brotliCompressSync('café')],
+  ['VALUE_TOO_LARGE', { 'content-encoding': 'gzip' }, gzipSync('x'.repeat(101))],
+  ['CONNECTION_LOST', { 'content-encoding': 'gzip' }, gzipSync('café').subarray(0, 12)],
+  ['NYXID_PROXY_RESPONSE_NOT_TEXT', { 'content-type': 'image/png' }, Buffer.from([0x89, 0x50])],
+])('a reply gives %s under %j', async (expected, headers, body) => {
+  const server = await serve(() => ({ headers, body }));
+  const request = { method: 'GET', url: new URL(server.url), headers: new Map() };
+  const outcome = await exchange(request, { signal: new AbortController().signal, maxBytes: 100 })
+    .then((reply) => textResult(reply, false))
+    .catch((error) => error.failure.code)
+    .finally(server.close);
+  expect(outcome).toBe(expected);
 });
