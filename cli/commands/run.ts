@@ -50,7 +50,9 @@ export function addRun(program: Command): void {
       const admission = {
         executionMode: options.mode,
         explicitRequestConfirmations:
-          options.confirm && files ? confirmCalls([files.flatMap(({ plan }) => plan ?? [])], options.mode) : undefined,
+          options.confirm && files
+            ? await confirmCalls([files.flatMap(({ plan }) => plan ?? [])], config, options)
+            : undefined,
       };
       const input = await readInput(options, config.limits);
       const { readAttachments } = await import('../attachments.js');

@@ -9,7 +9,7 @@ import { LOCAL_CALLER } from '../../schemas/run.js';
 import { cli } from '../support/cli.js';
 import { scratch } from '../support/temporal.js';
 import { authored, call, flow, published } from './support.js';
-import { useServices } from './world.js';
+import { openApi, useServices } from './world.js';
 
 const world = useServices();
 const { send, preview, bind } = world;
@@ -177,6 +177,18 @@ test('--confirm shows the calls and binds them, and an unchanged file keeps its 
   const { json } = await send('GET', '/api/scopes/default/workflows/shown');
   const again = await send('POST', '/api/catalog/apply', { documents: [{ path: 'w', yaml: json.workflowYaml }] });
   expect(again.json.items[0].action).toBe('unchanged');
+});
+
+test('--confirm shows where a published endpoint leads', async () => {
+  const services = [{ id: 'desk', base_url: world.desk.url, openapi: 'desk.json' }];
+  const cwd = scratch({
+    'fermata.yaml': JSON.stringify({ services }),
+    'desk.json': openApi(),
+    'w.yaml': flow('noted', call('s', published('addNote'))),
+  });
+  // The missing input ends the command after its table, before an engine starts.
+  const { stderr } = await cli(['run', 'w.yaml', '--confirm', '--input-file', 'missing.txt'], { cwd });
+  expect(stderr).toMatch(/noted\/s +desk +POST \/tickets\/\{id\} +write +each call/);
 });
 
 test('the start-up scan refuses to serve a definition without proofs, unless in shadow mode', async () => {

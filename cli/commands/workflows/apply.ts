@@ -29,9 +29,10 @@ export function addApply(workflows: Command): void {
       if (unreadable.length > 0) throw invalidWorkflow(unreadable);
       const { confirmCalls } = await import('../../confirm.js');
       const explicitRequestConfirmations = options.confirm
-        ? confirmCalls(
+        ? await confirmCalls(
             plans.map((plan) => [plan]),
-            executionMode,
+            config,
+            options,
           )
         : undefined;
       const applied = await withSession(options, { worker: false, config }, ({ catalog }) =>
