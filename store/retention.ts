@@ -6,6 +6,7 @@ const ROOTS_PER_PAGE = 100;
 const TABLES_BY_RUN = [
   'events',
   'lease_claims',
+  'open_messages',
   'paid_calls',
   'released_values',
   'result_cache',
