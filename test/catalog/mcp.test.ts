@@ -23,7 +23,7 @@ const give = (id, value) => ({ id, type: 'transform', op: { op: 'template_object
 const double = { id: 'double', type: 'tool', tool: 'double', args: { n: { ref: 'input', path: ['n'] } } };
 const ask = { id: 'ask', type: 'human_approval', parameters: { prompt: 'Go on?' } };
 
-let stack: Stack, model, ann, bob;
+let stack: Stack, model, ann, bob, throughGateway, withOwnWorker;
 const clients: Client[] = [];
 
 async function connect(transport) {
@@ -62,7 +62,13 @@ beforeAll(async () => {
   });
   const settings = { providers: { local: model.provider }, plugins: ['./shop.mjs'], limits: { max_workflow_depth: 2 } };
   stack = await startStack({ ...settings, auth: { api_keys: KEYS } }, { files: { 'shop.mjs': PLUGIN } });
-  [ann, bob] = await Promise.all([overHttp('ann'), overHttp('bob')]);
+  const temporal = { TEMPORAL_ADDRESS: stack.temporalAddress, TEMPORAL_NAMESPACE: stack.namespace };
+  [ann, bob, throughGateway, withOwnWorker] = await Promise.all([
+    overHttp('ann'),
+    overHttp('bob'),
+    overStdio(['--server', stack.url], { FERMATA_API_KEY: 'key-of-cat' }),
+    overStdio(['--data-dir', join(stack.dir, '.fermata')], temporal),
+  ]);
 });
 afterAll(async () => {
   await Promise.all(clients.map((client) => client.close()));
@@ -72,17 +78,10 @@ afterAll(async () => {
 
 test.each([
   ['HTTP', () => ann],
-  ['stdio through a gateway', () => overStdio(['--server', stack.url], { FERMATA_API_KEY: 'key-of-cat' })],
-  [
-    'stdio with its own worker',
-    () =>
-      overStdio(['--data-dir', join(stack.dir, '.fermata')], {
-        TEMPORAL_ADDRESS: stack.temporalAddress,
-        TEMPORAL_NAMESPACE: stack.namespace,
-      }),
-  ],
-])('all six tools work over %s', async (_transport, open) => {
-  const call = await open();
+  ['stdio through a gateway', () => throughGateway],
+  ['stdio with its own worker', () => withOwnWorker],
+])('all six tools work over %s', async (_transport, connection) => {
+  const call = connection();
   const { tools } = await call.client.listTools();
   expect(tools.map(({ name }) => name.replace('workflow_', ''))).toEqual([
     'list',
@@ -108,6 +107,9 @@ test.each([
 });
 
 describe('an MCP client', () => {
+  // A second worker would only take tasks, and load all that they need again.
+  beforeAll(() => withOwnWorker.client.close());
+
   test('needs a login, which alone decides whose workflows it sees', async () => {
     await expect(overHttp('nobody')).rejects.toMatchObject({ code: 401 });
     const { item } = await ann('save', { name: 'mine', steps: [double] });
