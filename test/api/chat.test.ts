@@ -201,11 +201,11 @@ describe('chat', () => {
 });
 
 describe('the built-in planners', () => {
-  test('auto answers a simple request itself', async () => {
+  test.concurrent('auto answers a simple request itself', async () => {
     expect((await chat({ workflow: 'auto', prompt: 'hello' })).output).toBe('<hello>');
   });
 
-  test('auto repairs its draft, and runs it on the request once approved', async () => {
+  test.concurrent('auto repairs its draft, and runs it on the request once approved', async () => {
     expect((await chat({ workflow: 'auto', prompt: 'plan: x' }, { 'human_input.request': approve })).output).toBe(
       'PLAN: X',
     );
@@ -219,7 +219,7 @@ describe('the built-in planners', () => {
     expect(model.requests.at(-1).messages.at(-1).content).toContain('Rename it');
   });
 
-  test('a planner that writes no workflow falls back to direct, with one terminal frame', async () => {
+  test.concurrent('a planner that writes no workflow falls back to direct, with one terminal frame', async () => {
     const { frames, output } = await chat({ workflow: 'auto', prompt: 'plan: hopeless' });
     expect(
       frames.filter((frame) => kindOf(frame) === 'run.context').map(({ custom }) => custom.payload.workflowName),
@@ -229,7 +229,7 @@ describe('the built-in planners', () => {
 });
 
 describe('run control and queries', () => {
-  test('a tool call resumes only with its three ids, nested and current', async () => {
+  test.concurrent('a tool call resumes only with its three ids, nested and current', async () => {
     async function decide({ runId, stepId, executionId, toolCallId, approvalRequestId }) {
       const toolApproval = { executionId, toolCallId, approvalRequestId };
       const resume = (body) => control(runId, 'resume', { stepId, approved: true, ...body });
@@ -253,7 +253,7 @@ describe('run control and queries', () => {
     );
   });
 
-  test('a signal and a stop reach a run, unless the ids disagree', async () => {
+  test.concurrent('a signal and a stop reach a run, unless the ids disagree', async () => {
     const workflowYaml = flow(
       'post',
       '{id: bank, type: wait_signal, parameters: {signal_name: paid}}',
@@ -277,7 +277,7 @@ describe('run control and queries', () => {
     expect(last('runStopped').runStopped.reason).toBe('late');
   });
 
-  test('a failed run has no `success` in its frames, and a fork corrects its child', async () => {
+  test.concurrent('a failed run has no `success` in its frames, and a fork corrects its child', async () => {
     const broken = flow('review', '{id: check, type: guard, parameters: {check: json_valid}}');
     const { last, runId } = await chat({ prompt: 'x', workflowYamls: [PARENT, broken] });
     expect(last('step.completed').custom.payload).not.toHaveProperty('success');
@@ -292,7 +292,7 @@ describe('run control and queries', () => {
     expect((await post('/api/workflow/runs/fork', { ...fork, startAtStepId: 'nope' })).status).toBe(400);
   });
 
-  test('a report is redacted, with evidence of each request', async () => {
+  test.concurrent('a report is redacted, with evidence of each request', async () => {
     const note = `{id: note, type: assign, parameters: {target: t, value: 'to \${chat.metadata.to}'}}`;
     const { runId, output } = await chat({
       prompt: '{"a":{"api_key":"k1"}}',
@@ -313,7 +313,7 @@ describe('run control and queries', () => {
     expect((await get('/api/runs/{runId}/steps', runId)).items).toHaveLength(1);
   });
 
-  test('a report shows neither a released value nor its digest', async () => {
+  test.concurrent('a report shows neither a released value nor its digest', async () => {
     const make = '{id: raw, type: assign, parameters: {target: kept, value: the-raw-value}}';
     const use =
       '{id: size, type: transform, parameters: {op: count}, value_lifecycle: {release_variables_after_success: [kept]}}';
@@ -323,7 +323,7 @@ describe('run control and queries', () => {
     expect(JSON.stringify([report, last('stateSnapshot')])).not.toContain('the-raw-value');
   });
 
-  test('a dead letter shows in the state, and is retried only under its own step', async () => {
+  test.concurrent('a dead letter shows in the state, and is retried only under its own step', async () => {
     const workflowYaml = flow(
       'saga',
       '{id: book, type: checkpoint, compensation: undo}',
