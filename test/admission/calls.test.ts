@@ -7,6 +7,7 @@ import { runOperations } from '../../client/runs.js';
 import { startRun } from '../../client/start.js';
 import { LOCAL_CALLER } from '../../schemas/run.js';
 import { filesHolding, historyText } from '../support/stored.js';
+import { until } from '../support/temporal.js';
 import { authored, call, callChild, flow, published } from './support.js';
 import { LEFT_OUT, openApi, TOKEN, useServices } from './world.js';
 
@@ -23,6 +24,11 @@ const stored = async ({ runId }, text: string) => [
   ...filesHolding(join(world.stack.dir, '.fermata'), text),
   ...(historyText(await world.stack.history(runId)).includes(text) ? ['history'] : []),
 ];
+const waitingAt = (runId: string, stepId: string) =>
+  until(`a wait at '${stepId}'`, async () => {
+    const view = await world.stack.runs.get(runId);
+    return view.pending[0]?.stepId === stepId ? view : undefined;
+  });
 function answer({ runId, pending: [{ stepId, toolApproval }] }, approved: boolean) {
   const { executionId, toolCallId, approvalRequestId } = toolApproval;
   return world.stack.runs.resume(runId, {
@@ -68,9 +74,7 @@ test('each write pauses with what it would send, and a rejected one sends nothin
   expect(sent()).toEqual([]);
   await bind(flow('write', call('a', authored('POST', '/rebound'))));
   await answer(paused, true);
-  let next = paused;
-  while (next.pending[0].stepId === 'a') next = await world.stack.waiting(paused.runId);
-  await answer(next, false);
+  await answer(await waitingAt(paused.runId, 'b'), false);
   expect((await world.stack.finished(paused.runId)).error.code).toBe('approval_denied');
   expect(world.desk.calls).toMatchObject([
     { url: '/api/notes', body: '{"n":12345678901234567890}', headers: { 'idempotency-key': expect.any(String) } },
@@ -255,13 +259,12 @@ test("an unattended permit covers the entry's own writes, and no destructive cal
     startRun(services, caller, { bundle, input: { text: '' }, origin: { kind: 'api' }, mode: 'durable', unattended });
 
   const { runId } = await start();
-  let view = await waiting(runId);
+  const view = await waiting(runId);
   expect([view.pending[0].stepId, sent()]).toEqual(['drop', ['POST /api/add']]);
   const [{ annotations }] = await world.stack.runs.steps(runId, 'add');
   expect(annotations).toEqual({ 'admission.call_site': 'hook/add', 'admission.permit': 'unattended' });
   await answer(view, false);
-  while (view.pending[0].stepId === 'drop') view = await waiting(runId);
-  expect(view.pending[0].stepId).toBe('inner');
+  await waitingAt(runId, 'inner');
   await world.stack.runs.stop(runId);
   await finished(runId);
   const fork = await world.stack.runs.fork(runId, { startAtStepId: 'add' });
