@@ -1,6 +1,9 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { everythingOverHttp, everythingOverStdio } from '../support/mcp.js';
+import { chatCompletionsStream } from '../support/model-streams.js';
 import { serve, serveModel } from '../support/servers.js';
 import { startStack } from '../support/stack.js';
 import { bytesUnder, historyText } from '../support/stored.js';
@@ -12,16 +15,23 @@ const PLUGIN = `export default { name: 'library', tools: { page: { run: ({ numbe
 const models = {};
 let model, remote, stack, api;
 
+/** Asks for one page a turn. It only weighs its requests, since those of a hundred turns come to 500 MB. */
+const reader = { pagesLeft: 0, pagesRead: 0, lastRequestBytes: 0 };
+const readerServer = createServer((request, response) => {
+  reader.lastRequestBytes = Number(request.headers['content-length']);
+  const toolCalls = [{ name: 'page', arguments: { number: 1000 + ++reader.pagesRead } }];
+  const stream = chatCompletionsStream(reader.pagesLeft-- > 0 ? { toolCalls } : { text: 'read' }, reader.pagesRead);
+  request.resume().on('end', () => response.setHeader('content-type', 'text/event-stream').end(stream.join('')));
+});
+
 beforeAll(async () => {
-  model = await serveModel((request) => {
-    // Holding a hundred requests of up to 10 MB is no part of any test.
-    model.calls.length = model.requests.length = 0;
-    return models[request.model](request);
-  });
+  model = await serveModel((request) => models[request.model](request));
+  await once(readerServer.listen(0, '127.0.0.1'), 'listening');
+  const weighing = { ...model.provider, base_url: `http://127.0.0.1:${readerServer.address().port}/v1` };
   [remote, api] = await Promise.all([everythingOverHttp(), serve(({ body }) => ({ body: { got: body } }))]);
   stack = await startStack(
     {
-      providers: { local: model.provider },
+      providers: { local: model.provider, weighing },
       mcp_servers: { near: everythingOverStdio(), far: { url: remote.url } },
       connectors: [
         { name: 'api', type: 'http', http: { baseUrl: api.url, allowedMethods: ['POST'], allowedPaths: ['/'] } },
@@ -33,6 +43,7 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await stack.close();
+  readerServer.close().closeAllConnections();
   await Promise.all([model.close(), remote.close(), api.close()]);
 });
 
@@ -115,13 +126,16 @@ test('1,000 pure steps add no more history events than 10 do', async () => {
     expect(run.output).toBe(String(steps));
     expect(await stack.runs.steps(run.runId)).toHaveLength(steps);
     await stack.services.temporal.workflow.getHandle(run.runId).result();
-    return (await stack.history(run.runId)).events.length;
+    // A busy machine times workflow tasks out, which adds their events whatever the run does.
+    const isOfTask = (event) => Object.keys(event).some((key) => key.startsWith('workflowTask'));
+    return (await stack.history(run.runId)).events.filter((event) => !isOfTask(event)).length;
   };
   expect(await counted(1000)).toBe(await counted(10));
 });
 
 test('a value past every Temporal ceiling passes through a transform and a connector whole', async () => {
-  const input = 'ünï '.repeat(1_000_000);
+  // Just over the 4 MiB of a gRPC message.
+  const input = 'ünï '.repeat(710_000);
   const yaml = `
 name: large
 steps:
@@ -135,15 +149,15 @@ steps:
 
 test('the history and stored bytes of an agent loop grow linearly, up to 100 turns with 100 KB results', async () => {
   const measured = async (turns) => {
-    let turn = 0;
-    models.reader = (request) =>
-      turn < turns
-        ? { toolCalls: [{ name: 'page', arguments: { number: turns * 1000 + turn++ } }] }
-        : `read ${toolAnswers(request).join('').length}`;
+    reader.pagesLeft = turns;
     const blobs = join(stack.dir, '.fermata', 'blobs');
     const before = bytesUnder(blobs);
-    const run = await stack.run(agent('reader', 'allowed_tools: [page], max_tool_rounds: 100'), 'go');
-    expect(run.output).toBe(`read ${turns * PAGE_BYTES}`);
+    const workflowYaml = agent('reader', 'provider: weighing, allowed_tools: [page], max_tool_rounds: 100');
+    const { runId } = await stack.runs.start({ workflowYaml, input: 'go' });
+    // Polling would compete with the run, and give up on a busy machine.
+    await stack.services.temporal.workflow.getHandle(runId).result();
+    const run = await stack.runs.get(runId);
+    expect([run.output, Math.floor(reader.lastRequestBytes / PAGE_BYTES)]).toEqual(['read', turns]);
     return {
       history: historyText(await stack.history(run.runId)).length / turns,
       stored: (bytesUnder(blobs) - before) / turns,
