@@ -48,7 +48,9 @@ export async function deliverNotice(config: Config, targetName: string, notice: 
   }
 
   const { run, stepId, signal } = about;
-  const payload = target.type === 'slack' ? slackMessage(notice, run, stepId) : httpMessage(notice, about);
+  const inboxUrl = notice.kind === 'question' ? inboxUrlOf(config, run) : undefined;
+  const payload =
+    target.type === 'slack' ? slackMessage(notice, run, stepId, inboxUrl) : httpMessage(notice, about, inboxUrl);
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
   const response = await fetch(url, {
     method: 'POST',
@@ -73,13 +75,16 @@ export async function deliverNotice(config: Config, targetName: string, notice: 
   throw fail(`answered ${status}${status < 400 ? ', and redirects are not followed' : ''}`, { final: true });
 }
 
-function httpMessage(notice: Notice, { run, stepId }: About): object {
+const inboxUrlOf = ({ public_url: base }: Config, { runId }: RunIdentity) =>
+  base && `${base.replace(/\/$/, '')}/inbox?run=${encodeURIComponent(runId)}`;
+
+function httpMessage(notice: Notice, { run, stepId }: About, inboxUrl?: string): object {
   const head = { kind: notice.kind, runId: run.runId, workflow: run.workflow, stepId, url: run.url };
   switch (notice.kind) {
     case 'message':
       return { ...head, interaction: readSpec(notice.interaction), template: readSpec(notice.template) };
     case 'question':
-      return { ...head, wait: { ...notice.wait, interaction: readSpec(notice.wait.interaction) } };
+      return { ...head, inboxUrl, wait: { ...notice.wait, interaction: readSpec(notice.wait.interaction) } };
     case 'failure':
       return { ...head, error: notice.error };
   }

@@ -23,13 +23,13 @@ interface Outline {
 }
 
 /** An incoming webhook's body. Run data goes only into plain text, where it can neither mention nor link. */
-export function slackMessage(notice: Notice, run: RunIdentity, stepId?: string): object {
+export function slackMessage(notice: Notice, run: RunIdentity, stepId?: string, inboxUrl?: string): object {
   const { title, paragraphs } = outline(notice, run.workflow);
   const sections = paragraphs.filter((text): text is string => Boolean(text?.trim()));
   if (sections.length > MOST_SECTIONS)
     sections.splice(MOST_SECTIONS, Infinity, `… and ${sections.length - MOST_SECTIONS} more`);
   const origin = [run.workflow, stepId, run.runId].filter(Boolean).join(' · ');
-  const link = run.url && `<${escapeText(run.url).replaceAll('|', '%7C')}|Open the run>`;
+  const link = [linkTo(inboxUrl, 'Answer in the inbox'), linkTo(run.url, 'Open the run')].filter(Boolean).join(' · ');
   return {
     // Notifications show this in place of the blocks.
     text: fit([title, ...sections].join('\n'), LONGEST_SECTION),
@@ -45,6 +45,8 @@ export function slackMessage(notice: Notice, run: RunIdentity, stepId?: string):
     ],
   };
 }
+
+const linkTo = (url: string | undefined, text: string) => url && `<${escapeText(url).replaceAll('|', '%7C')}|${text}>`;
 
 function outline(notice: Notice, workflow: string): Outline {
   switch (notice.kind) {

@@ -3,9 +3,15 @@ import { useFilter } from '../ui/hooks.js';
 import { PageHead } from '../ui/parts.js';
 import { Empty, Loaded, LoadMore } from '../ui/states.js';
 import { Questions } from './questions.js';
+import { RunInbox } from './run-inbox.js';
 import { useInbox } from './use-inbox.js';
 
 export function InboxPage() {
+  const [runId] = useFilter('run');
+  return runId ? <RunInbox runId={runId} /> : <WholeInbox />;
+}
+
+function WholeInbox() {
   const { query, questions, signals } = useInbox();
   const [withSignals, setWithSignals] = useFilter('signals');
   const shown = withSignals ? [...questions, ...signals] : questions;

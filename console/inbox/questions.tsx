@@ -21,7 +21,7 @@ const KINDS: Record<Pending['kind'], string> = {
 interface Item {
   wait: Pending;
   /** Absent on the run's own page. */
-  run?: RunSummary;
+  run?: Pick<RunSummary, 'runId' | 'workflow'>;
 }
 
 export function Questions({ items }: { items: Item[] }) {

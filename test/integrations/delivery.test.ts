@@ -8,12 +8,12 @@ const closing = closingAfterEach();
 const run = runOf({ runId: 'r1', url: 'http://127.0.0.1:8080/runs/r1' });
 const message = (spec) => ({ kind: 'message', interaction: JSON.stringify(spec) });
 
-async function targetOf(type, handler?) {
+async function targetOf(type, handler?, settings = {}) {
   const server = await closing(serve(handler));
   process.env.HOOK = `${server.url}/hook/s3cret`;
   process.env.HOOK_AUTH = 'Bearer t0ken';
   const target = { type, url: 'env:HOOK', headers: { Authorization: 'env:HOOK_AUTH' } };
-  const config = configOf({ delivery_targets: { managers: target } });
+  const config = configOf({ delivery_targets: { managers: target }, ...settings });
   const send = (notice, name = 'managers', idempotencyKey = 'key-1') =>
     deliverNotice(config, name, notice, { run, stepId: 'tell', idempotencyKey });
   return { ...server, send, body: () => JSON.parse(server.calls[0].body) };
@@ -67,6 +67,14 @@ test.each([
       .join('\n'),
   ).toBe(text);
   expect(blocks.at(-1).elements.at(-1)).toEqual({ type: 'mrkdwn', text: `<${run.url}|Open the run>` });
+});
+
+test('a question on Slack links to the inbox', async () => {
+  const target = await targetOf('slack', undefined, { public_url: 'https://flows.example/ops/' });
+  await target.send({ kind: 'question', wait: { kind: 'human_approval', prompt: 'Pay?' } });
+  expect(target.body().blocks.at(-1).elements.at(-1).text).toBe(
+    `<https://flows.example/ops/inbox?run=r1|Answer in the inbox> · <${run.url}|Open the run>`,
+  );
 });
 
 test("run data cannot mention anyone on Slack, and fits Slack's limits", async () => {

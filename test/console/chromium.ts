@@ -1,0 +1,16 @@
+import { chromium } from 'playwright-core';
+import which from 'which';
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome'];
+
+export function launchChromium() {
+  const chosen = process.env.CHROMIUM_PATH;
+  const executablePath = (chosen ? [chosen] : NAMES).map((name) => which.sync(name, { nothrow: true })).find(Boolean);
+  if (executablePath) return chromium.launch({ executablePath });
+  throw new Error(
+    chosen
+      ? `CHROMIUM_PATH is '${chosen}', which is not a program.`
+      : `The console's tests need Chromium, and none of ${NAMES.join(', ')} is on PATH. ` +
+          'Install it (on Debian, `apt-get install chromium`), or set CHROMIUM_PATH to its executable.',
+  );
+}
