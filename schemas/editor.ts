@@ -56,7 +56,7 @@ function workflowSchema(): object {
     ...untyped,
     allOf: STEP_SCHEMAS.map(parametersByType),
   });
-  return { $schema, ...root, definitions: { ...definitions, step } };
+  return { $schema, ...root, definitions: { ...(definitions as JsonSchema), step } };
 }
 
 /** Values are not constrained, since any of them may be an expression. */
