@@ -27,7 +27,8 @@ export async function forkRun(
   const { modelOverride, maxToolRoundsOverride, ...start } = await runs.startOf(sourceRunId);
   const final = await runs.document(sourceRunId, 'final');
   const { workflowYaml: yaml, variableOverrides = {} } = body;
-  const earlier = await pinnedPlans(services.store, identity);
+  const held = await pinnedPlans(services.store, identity);
+  const earlier = yaml === undefined ? held : [...held, ...sentCopies(start.plan, held)];
   const children = (body.childYamls ?? []).map((yaml, index) => ({ path: `childYamls[${index}]`, yaml }));
   const loaded = children.length === 0 ? [] : await loadSent(services, caller, children, earlier);
   const pinned = withCorrections(
@@ -70,6 +71,16 @@ export async function forkRun(
       },
     },
   });
+}
+
+/** An edited workflow belongs to no revision, so what was saved with its original now counts as sent with it. */
+function sentCopies({ source: original }: Plan, held: Plan[]): Plan[] {
+  if (!original) return [];
+  return held.flatMap(({ source, ...plan }) =>
+    source?.entryId === original.entryId && source.revisionId === original.revisionId && source.name === undefined
+      ? [plan]
+      : [],
+  );
 }
 
 /** A correction takes the place, and so the callers, of the pinned workflow of its name. */

@@ -233,7 +233,10 @@ test("neither an edited fork nor a dynamic workflow can use a revision's grants,
   const source = await run('parent');
   expect(source.error.message).toMatch('only that revision may call it');
 
-  const fork = async (body: object) => (await send('POST', `/api/runs/${source.runId}/fork`, body)).blocker;
+  const fork = async (body: object) => {
+    const { blocker, json } = await send('POST', `/api/runs/${source.runId}/fork`, body);
+    return blocker ?? json;
+  };
   expect(await fork({ workflowYaml: flow('parent', own), startAtStepId: 'own' })).toBe(
     'NYXID_EXPLICIT_REQUEST_GRANT_REQUIRED',
   );
@@ -242,6 +245,14 @@ test("neither an edited fork nor a dynamic workflow can use a revision's grants,
   );
   expect(await fork({ childYamls: [child], startAtStepId: 'c' })).toBe('CAPABILITY_ADMISSION_REBIND_REQUIRED');
   expect(sent()).toEqual(['GET /api/own', 'GET /api/kid']);
+});
+
+test('an edited fork still finds a bundled child that holds no grant', async () => {
+  const kid = flow('kid', { id: 'say', type: 'assign', parameters: { value: 'from the child' } });
+  await bind(flow('plain', callChild('c', 'kid')), { inlineWorkflowYamls: { kid } });
+  const edit = { workflowYaml: flow('plain', callChild('again', 'kid')), startAtStepId: 'again' };
+  const fork = await world.stack.runs.fork((await run('plain')).runId, edit);
+  expect((await world.stack.finished(fork.runId)).output).toBe('from the child');
 });
 
 test("an unattended permit covers the entry's own writes, and no destructive call, child or fork", async () => {
