@@ -31,7 +31,6 @@ export function httpConnector({ http }: ConnectorOf<'http'>, { baseDir, limits }
     if (contentType !== undefined) headers.set('content-type', contentType);
     if (request.body !== undefined) fill('content-type', 'application/json; charset=utf-8');
     fill('accept', 'application/json');
-    fill('user-agent', 'fermata');
     headers.set('idempotency-key', headerSafeKey(call.context.idempotencyKey));
     return request;
   }
