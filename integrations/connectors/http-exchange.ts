@@ -80,7 +80,7 @@ function wireHeaders({ headers, body }: HttpRequest): Record<string, string> {
     if (/[^\t -~]/.test(value))
       throw notAllowed(`the header '${name}' may hold only printable ASCII, and no line break`);
   }
-  const length = body === undefined ? {} : { 'content-length': String(Buffer.byteLength(body)) };
+  const length = body !== undefined && { 'content-length': String(Buffer.byteLength(body)) };
   // Some APIs refuse a request that names no client.
   return { 'user-agent': 'fermata', ...Object.fromEntries(headers), ...length };
 }
