@@ -93,7 +93,7 @@ export default function Canvas({ drawing, ...marking }: StepGraphProps) {
         nodeTypes={nodeTypes}
         edgeTypes={edgeTypes}
         fitView
-        fitViewOptions={{ nodes: fitted, maxZoom: 1, padding: 0.08 }}
+        fitViewOptions={{ nodes: fitted, maxZoom: 1, padding: '24px' }}
         minZoom={0.05}
         nodesDraggable={false}
         nodesConnectable={false}

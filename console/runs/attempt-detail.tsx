@@ -54,7 +54,7 @@ export function AttemptDetail({ runId, item: { executionId, status, childRunId }
             )}
             <div className="halves">
               <Value label="Input" value={input} />
-              <Value label="Output" value={status === 'running' ? speech : output} />
+              <Value label="Output" value={status === 'running' ? speech : error ? output || undefined : output} />
             </div>
             {(input === undefined || (status === 'completed' && output === undefined)) && (
               <p className="muted">Values that were released, or never recorded, are not shown.</p>

@@ -59,9 +59,9 @@ export function ForkDialog({ run: { runId, definition }, stepId = '', onClose }:
   return (
     <ActionDialog title="Fork this run" verb="Start fork" action={fork} onClose={onClose}>
       <p className="muted">A new run starts at a step, with the variables that this one had.</p>
-      <Field label="Start at">
+      <Field label="Start at" hint="After a rollback, it left off at the first step that was undone.">
         <select value={start} onChange={({ target }) => setStart(target.value)}>
-          <option value="">Where it ended, or the first step that was undone</option>
+          <option value="">Where it left off</option>
           {steps?.map(({ id }) => (
             <option key={id} value={id}>
               {id}

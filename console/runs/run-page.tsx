@@ -71,12 +71,17 @@ function Run({ run }: { run: RunView }) {
         </div>
       )}
       {run.deadLetter && <StuckRollback runId={runId} {...run.deadLetter} />}
-      <Questions items={run.pending.map((wait) => ({ wait }))} />
-      <RunSteps run={run} onFork={(stepId) => setDialog({ kind: 'fork', stepId })} />
+      <RunSteps run={run} onFork={(stepId) => setDialog({ kind: 'fork', stepId })}>
+        {run.pending.length > 0 && (
+          <div className="stack questions">
+            <Questions items={run.pending.map((wait) => ({ wait }))} />
+          </div>
+        )}
+      </RunSteps>
       <div className="card padded stack">
         <div className="halves">
           <Value label="Run input" value={run.input} />
-          {hasEnded && <Value label="Run output" value={run.output ?? ''} />}
+          <Value label="Run output" value={run.status === 'completed' ? (run.output ?? '') : run.output || undefined} />
         </div>
         <Value label="Debug steps" value={run.steps} />
         <RunFiles runId={runId} />
@@ -110,7 +115,7 @@ function RunFacts({ run }: { run: RunView }) {
         Run: <span className="mono">{run.runId}</span>,
         Workflow: definition && <Link href={`/workflows/${definition.entryId}`}>{run.workflow}</Link>,
         Started: <Time at={run.startedAt} />,
-        Took: <Elapsed {...run} />,
+        [run.finishedAt ? 'Took' : 'So far']: <Elapsed {...run} />,
         Tokens: formatTokens(run.usage),
         Cost: formatCost(run.usage),
         Rollback: ROLLBACKS[run.sagaStatus],

@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { RunView } from '../../schemas/run-view.js';
 import type { Timeline, TimelineQuery } from '../../schemas/timeline.js';
 import { runs } from '../api/runs.js';
@@ -24,7 +24,14 @@ function marksOf({ runId, pending }: RunView, steps: Timeline['steps'] = []): Ma
   );
 }
 
-export function RunSteps({ run, onFork }: { run: RunView; onFork: (stepId: string) => void }) {
+interface Props {
+  run: RunView;
+  onFork: (stepId: string) => void;
+  /** Shown above the timeline. */
+  children: ReactNode;
+}
+
+export function RunSteps({ run, onFork, children }: Props) {
   const { runId } = run;
   const [filter, setFilter] = useState<TimelineQuery>({});
   const { step, only, offset = 0 } = filter;
@@ -41,7 +48,8 @@ export function RunSteps({ run, onFork }: { run: RunView; onFork: (stepId: strin
 
   return (
     <div className="run-steps">
-      <section className="card" aria-label="Graph">
+      {children}
+      <section className="card drawing" aria-label="Graph">
         <Loaded query={graph}>
           {(drawing) => (
             <StepGraph

@@ -93,7 +93,7 @@ function Issues({ issues, onSelect }: { issues: Issue[]; onSelect: (issue: Issue
           <button onClick={() => onSelect(issue)}>
             <span className={`dot ${issue.severity}`} role="img" aria-label={issue.severity} />
             <span>
-              {issue.message} <span className="muted">{issue.hint}</span>
+              {issue.message} <small>{issue.hint}</small>
             </span>
             <span className="mono muted">{issue.line !== undefined && `line ${issue.line}`}</span>
           </button>
