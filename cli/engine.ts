@@ -1,11 +1,11 @@
 import type { Config } from '../schemas/config.js';
-import type { Engine, openEngine } from '../workers/engine.js';
+import type { Engine, EngineOptions } from '../workers/engine.js';
 import { printError } from './terminal/output.js';
 
 /** Keeps an engine up while `use` runs. If the engine fails, so does the command. */
 export async function withEngine<Result>(
   config: Config,
-  options: Parameters<typeof openEngine>[1],
+  options: EngineOptions,
   use: (engine: Engine) => Promise<Result>,
 ): Promise<Result> {
   const { openEngine } = await import('../workers/engine.js');

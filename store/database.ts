@@ -1,12 +1,9 @@
 import { type Dialect, Kysely, Migrator } from 'kysely';
+import * as agreements from './migrations/agreements.js';
 import * as calls from './migrations/calls.js';
 import * as catalog from './migrations/catalog.js';
-import * as drafts from './migrations/drafts.js';
 import * as events from './migrations/events.js';
-import * as fileHolds from './migrations/file-holds.js';
 import * as files from './migrations/files.js';
-import * as openMessages from './migrations/open-messages.js';
-import * as operations from './migrations/operations.js';
 import * as resultCache from './migrations/result-cache.js';
 import * as runs from './migrations/runs.js';
 import * as triggers from './migrations/triggers.js';
@@ -14,36 +11,31 @@ import * as triggers from './migrations/triggers.js';
 // Queries are written once for SQLite and PostgreSQL. Users' text is kept as JSON, which any database holds unchanged.
 export type Db = Kysely<
   runs.Tables &
-    resultCache.Tables &
-    operations.Tables &
     events.Tables &
-    openMessages.Tables &
     calls.Tables &
     catalog.Tables &
-    drafts.Tables &
     files.Tables &
-    fileHolds.Tables &
-    triggers.Tables
+    triggers.Tables &
+    resultCache.Tables &
+    agreements.Tables
 >;
 
+/** A released migration is never changed. */
 const MIGRATIONS = {
   '001-runs': runs,
   '002-events': events,
   '003-calls': calls,
   '004-catalog': catalog,
   '005-files': files,
-  '010-drafts': drafts,
-  '010-triggers': triggers,
-  '015-result-cache': resultCache,
-  '020-operations': operations,
-  '025-file-holds': fileHolds,
-  '025-open-messages': openMessages,
+  '006-triggers': triggers,
+  '007-result-cache': resultCache,
+  '008-agreements': agreements,
 };
 
 export async function openDatabase(dialect: Dialect): Promise<Db> {
   const db: Db = new Kysely({ dialect });
   const provider = { getMigrations: () => Promise.resolve(MIGRATIONS) };
-  const { error } = await new Migrator({ db, provider, allowUnorderedMigrations: true }).migrateToLatest();
+  const { error } = await new Migrator({ db, provider }).migrateToLatest();
   if (error === undefined) return db;
   await db.destroy();
   const isAhead = error instanceof Error && /previously executed migration .* is missing/.test(error.message);

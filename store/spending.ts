@@ -11,7 +11,8 @@ export class Spending {
 
   /** Charges one call to each of the runs, once however often it is reported. */
   async add(callId: string, runIds: string[], usage: Usage): Promise<void> {
-    if (runIds.length === 0) return;
+    const [runId] = runIds;
+    if (runId === undefined) return;
     const amounts = {
       prompt_tokens: usage.promptTokens,
       completion_tokens: usage.completionTokens,
@@ -21,7 +22,7 @@ export class Spending {
     const isCharged = await this.db.transaction().execute(async (db) => {
       const isNew = await db
         .insertInto('paid_calls')
-        .values({ id: sha256(callId), run_id: runIds[0] })
+        .values({ id: sha256(callId), run_id: runId })
         .onConflict((conflict) => conflict.doNothing())
         .returning('id')
         .executeTakeFirst();

@@ -2,7 +2,7 @@ import type { Kysely } from 'kysely';
 
 export interface Tables {
   turns: { id: string; run_id: string; body: string };
-  paid_calls: { id: string; run_id?: string };
+  paid_calls: { id: string; run_id: string };
   spending: {
     run_id: string;
     prompt_tokens: number;
@@ -23,7 +23,7 @@ export async function up({ schema }: Kysely<unknown>): Promise<void> {
     keyedBy('turns', 'id')
       .addColumn('run_id', 'text', (column) => column.notNull())
       .addColumn('body', 'text', (column) => column.notNull()),
-    keyedBy('paid_calls', 'id'),
+    keyedBy('paid_calls', 'id').addColumn('run_id', 'text', (column) => column.notNull()),
     keyedBy('spending', 'run_id')
       .addColumn('prompt_tokens', 'double precision', (column) => column.notNull())
       .addColumn('completion_tokens', 'double precision', (column) => column.notNull())
@@ -44,4 +44,6 @@ export async function up({ schema }: Kysely<unknown>): Promise<void> {
       .addPrimaryKeyConstraint('lease_claims_key', ['run_id', 'lease_id']),
   ];
   for (const table of tables) await table.execute();
+  await schema.createIndex('paid_calls_by_run').on('paid_calls').column('run_id').execute();
+  await schema.createIndex('turns_by_run').on('turns').column('run_id').execute();
 }

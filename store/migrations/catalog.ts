@@ -24,6 +24,7 @@ export interface Tables {
     body: string;
     created_at_ms: number;
   };
+  workflow_drafts: { id: string; scope: string; receipt: string; yaml: string };
 }
 
 export async function up({ schema }: Kysely<unknown>): Promise<void> {
@@ -54,5 +55,13 @@ export async function up({ schema }: Kysely<unknown>): Promise<void> {
     .addColumn('body', 'text', (column) => column.notNull())
     .addColumn('created_at_ms', 'double precision', (column) => column.notNull())
     .addPrimaryKeyConstraint('workflow_revisions_key', ['entry_id', 'id'])
+    .execute();
+  await schema
+    .createTable('workflow_drafts')
+    .addColumn('id', 'text', (column) => column.notNull())
+    .addColumn('scope', 'text', (column) => column.notNull())
+    .addColumn('receipt', 'text', (column) => column.notNull())
+    .addColumn('yaml', 'text', (column) => column.notNull())
+    .addPrimaryKeyConstraint('workflow_drafts_key', ['scope', 'id'])
     .execute();
 }

@@ -5,6 +5,8 @@ export interface Tables {
   /** A pending wait has a row for its own run and for each ancestor. */
   waits: { shown_in: string; run_id: string; wait_id: string; event_id: number; answered: 0 | 1 };
   released_values: { run_id: string; value_id: number };
+  /** The message that a step's attempt has begun and not ended. */
+  open_messages: { run_id: string; execution_id: string; message_id: string };
 }
 
 export async function up({ schema }: Kysely<unknown>): Promise<void> {
@@ -33,5 +35,12 @@ export async function up({ schema }: Kysely<unknown>): Promise<void> {
     .addColumn('run_id', 'text')
     .addColumn('value_id', 'integer')
     .addPrimaryKeyConstraint('released_values_key', ['run_id', 'value_id'])
+    .execute();
+  await schema
+    .createTable('open_messages')
+    .addColumn('run_id', 'text')
+    .addColumn('execution_id', 'text')
+    .addColumn('message_id', 'text', (column) => column.notNull())
+    .addPrimaryKeyConstraint('open_messages_key', ['run_id', 'execution_id'])
     .execute();
 }

@@ -18,6 +18,8 @@ export interface Tables {
     created_at_ms: number;
   };
   content_revisions: { artifact_id: string; number: number; body: string; content: string | null };
+  /** The files that each run was given. */
+  file_holds: { file_id: string; run_id: string };
 }
 
 export async function up({ schema }: Kysely<unknown>): Promise<void> {
@@ -48,5 +50,11 @@ export async function up({ schema }: Kysely<unknown>): Promise<void> {
     .addColumn('body', 'text', (column) => column.notNull())
     .addColumn('content', 'text')
     .addPrimaryKeyConstraint('content_revisions_key', ['artifact_id', 'number'])
+    .execute();
+  await schema
+    .createTable('file_holds')
+    .addColumn('file_id', 'text')
+    .addColumn('run_id', 'text')
+    .addPrimaryKeyConstraint('file_holds_key', ['file_id', 'run_id'])
     .execute();
 }

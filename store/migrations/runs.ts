@@ -63,6 +63,8 @@ export async function up({ schema }: Kysely<unknown>): Promise<void> {
     runs_by_parent: ['parent_id'],
     runs_by_source: ['source_id'],
     runs_by_phase: ['phase', 'checked_at_ms'],
+    runs_by_end: ['finished_at_ms', 'id'],
+    runs_by_saga: ['saga_status'],
   };
   for (const [name, columns] of Object.entries(indexes)) {
     await schema.createIndex(name).on('runs').columns(columns).execute();

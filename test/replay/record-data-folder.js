@@ -19,9 +19,7 @@ const http = { baseUrl: `http://127.0.0.1:${api.address().port}`, allowedMethods
 const dir = await mkdtemp(join(tmpdir(), 'fermata-record-'));
 await writeFile(join(dir, 'fermata.yaml'), JSON.stringify({ connectors: [{ name: 'api', type: 'http', http }] }));
 const [port, temporalPort] = await freePorts(2);
-// Temporal notes who sent each command.
-const anonymous = ['--import', `data:text/javascript,import os from 'os'; os.hostname = () => 'host'`];
-const dev = nodeProcess([...anonymous, BIN, 'dev', '--port', `${port}`, '--temporal-port', `${temporalPort}`], {
+const dev = nodeProcess([BIN, 'dev', '--port', `${port}`, '--temporal-port', `${temporalPort}`], {
   cwd: dir,
   log: join(dir, 'dev.log'),
 });
