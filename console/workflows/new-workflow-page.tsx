@@ -10,7 +10,7 @@ import { TEMPLATES } from './templates.js';
 import { useDraft } from './use-draft.js';
 import { Workbench } from './workbench.js';
 
-const WORLDS = { commons: 'In the commons', private: 'Private' };
+const WORLDS = { commons: 'Commons', private: 'Private' };
 const LANGUAGES = { text: 'Text steps', typed: 'Typed steps' };
 
 export default function NewWorkflowPage() {

@@ -7,7 +7,7 @@ import { scratch, until } from '../support/temporal.js';
 import { launchChromium } from './chromium.js';
 
 const KEY = 'a-key-for-the-console-tests';
-const HOSTILE = '<img src=x onerror="document.title=1"><b id=injected>bold</b>';
+const HOSTILE = '<img src=x onerror=document.title=1><b id=injected>bold</b>';
 
 let browser: Browser, page: Page, url: string, faults: string[];
 let desk: Awaited<ReturnType<typeof serve>>, dev: Awaited<ReturnType<typeof daemon>>;
