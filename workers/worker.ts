@@ -1,31 +1,18 @@
 import { fileURLToPath } from 'node:url';
-import { Worker } from '@temporalio/worker';
 import { createActivities } from '../activities/index.js';
 import { log } from '../client/log.js';
 import { reconcile } from '../client/reconciler.js';
 import type { Services } from '../client/services.js';
 import { TASK_QUEUE } from '../schemas/run.js';
+import { compiled } from './compiled.js';
 import type { TemporalConnection } from './connection.js';
 import { repeat } from './repeat.js';
 import { startSweeping } from './sweeper.js';
+import { TunedWorker } from './tuned-worker.js';
 
 const RECONCILE_MS = 3000;
 /** How long a call that has been aborted may take to end. */
 const ABORT_MS = 3000;
-
-/** Tests load this file from the sources, and everything else from dist/. */
-const BUNDLE = new URL(`../${import.meta.url.endsWith('.ts') ? 'dist/' : ''}workflow-bundle.js`, import.meta.url);
-
-/** The benchmark gives its hand-written worker the same. */
-export const WORKER_TUNING = {
-  maxCachedWorkflows: 200,
-  maxConcurrentActivityTaskExecutions: 1000,
-  // A dead worker's runs move to another after this long.
-  stickyQueueScheduleToStartTimeout: '1s',
-  // An activity learns that it is cancelled from the reply to a heartbeat.
-  maxHeartbeatThrottleInterval: '500ms',
-  defaultHeartbeatThrottleInterval: '500ms',
-} as const;
 
 export interface RunningWorker {
   /** Rejects if the worker ends by itself. */
@@ -40,14 +27,13 @@ export async function startWorker(
   graceMs = 2000,
 ): Promise<RunningWorker> {
   const activities = createActivities(services);
-  const worker = await Worker.create({
+  const worker = await TunedWorker.create({
     connection,
     namespace,
     taskQueue: TASK_QUEUE,
-    workflowBundle: { codePath: fileURLToPath(BUNDLE) },
+    workflowBundle: { codePath: fileURLToPath(compiled('workflow-bundle.js')) },
     activities,
     dataConverter: services.dataConverter,
-    ...WORKER_TUNING,
     shutdownGraceTime: graceMs,
     shutdownForceTime: graceMs + ABORT_MS,
   });

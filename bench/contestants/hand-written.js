@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { Client } from '@temporalio/client';
-import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { WORKER_TUNING } from '../../dist/workers/worker.js';
+import { DefaultLogger, NativeConnection, Runtime } from '@temporalio/worker';
+import { TunedWorker } from '../../dist/workers/tuned-worker.js';
 import { call, CALLS, INPUT } from '../work.js';
 
 /** With Fermata's worker settings, and eager starts as Fermata has them. */
@@ -11,7 +11,7 @@ export async function open({ url, temporalAddress }) {
   const taskQueue = 'hand-written';
   const connection = await NativeConnection.connect({ address: temporalAddress });
   const workflowsPath = fileURLToPath(new URL('hand-written-workflow.js', import.meta.url));
-  const worker = await Worker.create({ ...WORKER_TUNING, connection, taskQueue, workflowsPath, activities: { call } });
+  const worker = await TunedWorker.create({ connection, taskQueue, workflowsPath, activities: { call } });
   void worker.run();
 
   const { workflow } = new Client({ connection });

@@ -36,7 +36,7 @@ test.each([
   ['runsNotEndedAsDue', first, { status: 'running' }],
   ['repeatsWithAnotherKey', first.toSpliced(1, 0, { ...first[0], key: 'new' }), run],
   ['keysSharedBySteps', first.with(1, { ...first[1], key: first[3].key }), run],
-  ['repeatsAfterNextStep', first.toSpliced(2, 0, first[0]), run],
+  ['repeatsAfterNextStep', first.toSpliced(2, 0, { ...first[0] }), run],
   ['runsWithWrongCalls', [...first.slice(0, 4), first[5], first[4]], run],
   ['undosWithWrongKey', first.with(4, { ...first[4], key: 'other' }), run],
   ['secondLeaseHolders', first.toSpliced(3, 0, second[1]), run],
