@@ -16,11 +16,16 @@ function statelessModules() {
   return imported.filter((path) => !path.startsWith(inRoot('dist/workflows') + sep));
 }
 
+/** Each read of a global in Node's sandbox is a call into C++. These are the busy ones that the SDK leaves alone. */
+const LOCAL_GLOBALS = 'const { Array, JSON, Map, Math, Number, Object, Promise, Reflect, Set, String, Symbol } = globalThis;';
+
 /** Bundles the compiled workflow code for Temporal's sandbox. */
 export async function bundleWorkflows() {
   let files;
   const noteFiles = (compiler) =>
     compiler.hooks.done.tap('fermata', ({ compilation }) => (files = new Set(compilation.fileDependencies)));
+
+  const localiseGlobals = (compiler) => new compiler.webpack.BannerPlugin({ banner: LOCAL_GLOBALS, raw: true }).apply(compiler);
 
   const { code } = await bundleWorkflowCode({
     workflowsPath: inRoot('dist/workflows/index.js'),
@@ -33,7 +38,7 @@ export async function bundleWorkflows() {
       devtool: 'inline-nosources-cheap-source-map',
       module: { ...config.module, rules: [] },
       output: { ...config.output, devtoolModuleFilenameTemplate: '[resource-path]' },
-      plugins: [...config.plugins, noteFiles],
+      plugins: [...config.plugins, noteFiles, localiseGlobals],
     }),
   });
   return { code, files };

@@ -36,7 +36,7 @@ class TransactionalAdapter extends SqliteAdapter {
 
 class SqliteFile implements Driver, DatabaseConnection {
   private readonly file: Database.Database;
-  private readonly statements = new Map<string, Database.Statement>();
+  private readonly statements = new Map<string, { statement: Database.Statement; givesRows: boolean }>();
   private queue = Promise.resolve();
   private release = () => {};
 
@@ -100,11 +100,17 @@ class SqliteFile implements Driver, DatabaseConnection {
   }
 
   private run<R>({ sql, parameters }: CompiledQuery): QueryResult<R> {
-    if (this.statements.size >= MOST_STATEMENTS) this.statements.clear();
-    const statement = this.statements.get(sql) ?? this.file.prepare(sql);
-    this.statements.set(sql, statement);
-    if (statement.reader) return { rows: statement.all(parameters) as R[] };
+    const { statement, givesRows } = this.statements.get(sql) ?? this.prepare(sql);
+    if (givesRows) return { rows: statement.all(parameters) as R[] };
     return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
+  }
+
+  private prepare(sql: string) {
+    if (this.statements.size >= MOST_STATEMENTS) this.statements.clear();
+    const statement = this.file.prepare(sql);
+    const prepared = { statement, givesRows: statement.reader };
+    this.statements.set(sql, prepared);
+    return prepared;
   }
 }
 

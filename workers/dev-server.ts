@@ -26,6 +26,8 @@ const DYNAMIC_CONFIG = {
   'history.timerProcessorMaxTimeShift': '10ms',
   // New search attributes are refused until each service has read the namespace again.
   'system.namespaceCacheRefreshInterval': '250ms',
+  // The dev server would read their definitions from its database a dozen times in every run.
+  'system.forceSearchAttributesCacheRefreshOnRead': false,
 };
 
 const logFile = (dataDir: string) => join(dataDir, 'temporal.log');

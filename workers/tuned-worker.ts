@@ -3,8 +3,7 @@ import { Worker, type WorkerOptions } from '@temporalio/worker';
 import { ThreadedVMWorkflowCreator, WorkerThreadClient } from '@temporalio/worker/lib/workflow/threaded-vm';
 import { compiled } from './compiled.js';
 
-/** The SDK's 5 s can pass on an overloaded machine, and on Node 20 cutting workflow code off aborts the process. */
-const LONGEST_ACTIVATION_MS = 60_000;
+const LONGEST_SILENCE_MS = 120_000;
 
 const TUNING = {
   maxCachedWorkflows: 200,
@@ -16,6 +15,17 @@ const TUNING = {
   defaultHeartbeatThrottleInterval: '500ms',
 } as const;
 
+/**
+ * Ends a thread that has hung, which fails the worker. The SDK's own guard starts a thread for every call into the
+ * sandbox, trips after 5 s on an overloaded machine, and then aborts the process on Node 20.
+ */
+class WatchedThread extends WorkerThreadClient {
+  override send(...input: Parameters<WorkerThreadClient['send']>) {
+    const watch = setTimeout(() => void this.workerThread.terminate(), LONGEST_SILENCE_MS);
+    return super.send(...input).finally(() => clearTimeout(watch));
+  }
+}
+
 /** Temporal's worker with Fermata's settings. The benchmark runs its hand-written workflow on it too. */
 export class TunedWorker extends Worker {
   static override create(options: WorkerOptions): Promise<Worker> {
@@ -25,11 +35,11 @@ export class TunedWorker extends Worker {
   protected static override async createWorkflowCreator(
     ...[workflowBundle, { activities }, logger]: Parameters<typeof Worker.createWorkflowCreator>
   ) {
-    const thread = new WorkerThreadClient(new Thread(compiled('workers/workflow-thread.js')), logger);
+    const thread = new WatchedThread(new Thread(compiled('workers/workflow-thread.js'), { execArgv: [] }), logger);
     await thread.send({
       type: 'init',
       workflowBundle,
-      isolateExecutionTimeoutMs: LONGEST_ACTIVATION_MS,
+      isolateExecutionTimeoutMs: undefined as never,
       reuseV8Context: true,
       registeredActivityNames: new Set(activities.keys()),
       hasPatchActivationCallback: false,

@@ -41,7 +41,6 @@ export async function run(args: RunArguments): Promise<RunOutcome & { steps?: De
   // The kernel aborts its own calls when it is stopped, and must still be able to record that it was.
   const { outcome, isEncrypted } = await CancellationScope.nonCancellable(async () => {
     const ending = await drive(kernel, host);
-    showStatus(ending.status);
     const request: FinishRequest = {
       runId: state.start.run.runId,
       events: pack(state.outbox),
@@ -51,6 +50,8 @@ export async function run(args: RunArguments): Promise<RunOutcome & { steps?: De
     };
     return { outcome: ending, isEncrypted: (await bookkeep<unknown>('finish', request)) === 'encrypted' };
   });
+  // In the task that closes the workflow, where it costs Temporal no write of its own.
+  showStatus(outcome.status);
   const steps = state.start.debug && debugSteps(state);
   if (outcome.error)
     throw ApplicationFailure.nonRetryable(

@@ -16,14 +16,10 @@ export class Waiters {
   /** Wakes waiters as they become ready, and returns once `holds` does while no step can move. */
   async runUntilAtRest(holds: () => boolean): Promise<void> {
     for (;;) {
-      // A condition is first tested at once, while steps may still be moving; after that, only between their turns.
-      let isFirstTest = true;
-      await condition(() => {
-        if (isFirstTest) return (isFirstTest = false);
-        return this.ready().length > 0 || holds();
-      });
+      await condition(() => holds() || this.ready().length > 0);
+      await stillness();
       const ready = this.ready();
-      if (ready.length === 0) return;
+      if (ready.length === 0 && holds()) return;
       for (const waiter of ready) {
         this.blocked.delete(waiter);
         waiter.wake();
@@ -34,4 +30,13 @@ export class Waiters {
   private ready(): Waiter[] {
     return [...this.blocked].filter(({ isReady }) => isReady());
   }
+}
+
+/**
+ * The SDK tests a condition when it is made and as each job arrives, while steps may still be moving. One made after
+ * an `await` is next tested only when every promise has gone as far as it can.
+ */
+function stillness(): Promise<void> {
+  let tests = 0;
+  return condition(() => ++tests > 1);
 }
