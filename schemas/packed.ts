@@ -3,6 +3,7 @@
 
 const SHORTEST_SHARED = 256;
 const MARK = '\u0000';
+const MARK_IN_JSON = '"\\u0000';
 
 export function pack(value: unknown): string {
   const shared = new Map<string, number>();
@@ -18,7 +19,10 @@ export function pack(value: unknown): string {
 export function unpack<T>(packed: string): T {
   const split = packed.indexOf('\n');
   const shared = JSON.parse(packed.slice(0, split)) as string[];
-  return JSON.parse(packed.slice(split + 1), (_key, item: unknown) => {
+  const body = packed.slice(split + 1);
+  // A reviver makes parsing several times slower.
+  if (!body.includes(MARK_IN_JSON)) return JSON.parse(body) as T;
+  return JSON.parse(body, (_key, item: unknown) => {
     if (typeof item === 'string') return item.startsWith(MARK) ? shared[Number(item.slice(1))] : item;
     const entries = (item as Record<string, unknown> | null)?.[MARK];
     return Array.isArray(entries) ? new Map(entries as [unknown, unknown][]) : item;

@@ -15,17 +15,22 @@ export async function prepareColumns(
   blobs: Blobs,
   runId: string,
   values: unknown,
+  shortestInBlob = SHORTEST_IN_BLOB,
 ): Promise<(value: unknown) => string> {
   const long = new Set<string>();
-  collect(values, long, (text) => text.length >= SHORTEST_IN_BLOB);
+  collect(values, long, (text) => text.length >= shortestInBlob);
   // JSON keeps a lone surrogate, which UTF-8 would not.
   const hashes = await mapAll(long, (text) => blobs.put(runId, Buffer.from(JSON.stringify(text))));
-  return (value) =>
-    JSON.stringify(value, (_key, item: unknown) => {
+  return (value) => {
+    // A replacer makes writing several times slower.
+    const plain = long.size === 0 && JSON.stringify(value);
+    if (plain && !plain.includes(MARK_IN_JSON)) return plain;
+    return JSON.stringify(value, (_key, item: unknown) => {
       if (typeof item !== 'string') return item;
-      if (item.length >= SHORTEST_IN_BLOB) return `${MARK}${hashes.get(item)}`;
+      if (item.length >= shortestInBlob) return `${MARK}${hashes.get(item)}`;
       return item[0] === MARK ? MARK + item : item;
     });
+  };
 }
 
 export async function toColumn(blobs: Blobs, runId: string, value: unknown): Promise<string> {

@@ -7,6 +7,9 @@ import type { Phase } from './migrations/runs.js';
 import { writeDocuments } from './run-documents.js';
 import { type Ending, lineOf, type RunRecord, toRecord } from './run-record.js';
 
+/** An ending is written once, so a blob saves no copies, and pays for its own write only when large. */
+const SHORTEST_ENDING_IN_BLOB = 64 * 1024;
+
 /** Moves runs from phase to phase. Each move names the state it leaves, so of several processes only one makes it. */
 export class Lifecycle {
   constructor(
@@ -43,7 +46,7 @@ export class Lifecycle {
     const { runId, reopenedAfter } = run;
     const { status, sagaStatus, output, error, stopReason, deadLetter, cachedFrom } = outcome;
     const ending: Ending = { error, stopReason, deadLetter, cachedFrom };
-    const toColumn = await prepareColumns(this.blobs, runId, [outcome, final]);
+    const toColumn = await prepareColumns(this.blobs, runId, [outcome, final], SHORTEST_ENDING_IN_BLOB);
     const row = await this.db.transaction().execute(async (db) => {
       const atMs = Date.now();
       const ended = await this.move(runId, 'closing', db)
