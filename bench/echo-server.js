@@ -5,7 +5,7 @@ import { INPUT } from './work.js';
 
 const CHUNK = { choices: [{ index: 0, delta: { content: 'first-token' } }] };
 const LAST_CHUNK = { choices: [{ index: 0, delta: {}, finish_reason: 'stop' }] };
-const REST_OF_REPLY_MS = 300;
+const REST_OF_REPLY_MS = 100;
 const frame = (data) => `data: ${JSON.stringify(data)}\n\n`;
 
 /** The API that every contestant calls, and under /v1 a model that streams. */

@@ -7,8 +7,8 @@ import { startPostgres } from '../test/support/postgres.js';
 import { CALLS, median } from './work.js';
 
 const IN_FLIGHT = 25;
-const RUNS = 75;
-const LONE_RUNS = 7;
+const RUNS = { posts: 75, gets: 50, pure: 50 };
+const LONE_RUNS = 5;
 const CONTESTS = {
   posts: ['fermata', 'hand-written', 'langgraph', 'dbos'],
   gets: ['fermata', 'hand-written'],
@@ -44,7 +44,7 @@ export async function comparePeers(dir, api, { rounds, note }) {
     for (let round = 0; round <= rounds; round++) {
       for (const [kind, names] of Object.entries(CONTESTS)) {
         for (const name of round % 2 ? names : names.toReversed()) {
-          const sample = await measure(entered[name], api, kind, round === 0 ? IN_FLIGHT : RUNS);
+          const sample = await measure(entered[name], api, kind, round === 0 ? IN_FLIGHT : RUNS[kind]);
           if (round > 0) samples.push({ kind, name, ...sample });
         }
       }

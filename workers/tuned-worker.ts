@@ -8,6 +8,8 @@ const LONGEST_SILENCE_MS = 120_000;
 const TUNING = {
   maxCachedWorkflows: 200,
   maxConcurrentActivityTaskExecutions: 1000,
+  // Calls that the server hands straight back, sparing them its queue. This covers a fan-out of the default width.
+  maxEagerActivityReservationsPerWorkflowTask: 20,
   // A dead worker's runs move to another after this long.
   stickyQueueScheduleToStartTimeout: '1s',
   // An activity learns that it is cancelled from the reply to a heartbeat.
@@ -35,7 +37,8 @@ export class TunedWorker extends Worker {
   protected static override async createWorkflowCreator(
     ...[workflowBundle, { activities }, logger]: Parameters<typeof Worker.createWorkflowCreator>
   ) {
-    const thread = new WatchedThread(new Thread(compiled('workers/workflow-thread.js'), { execArgv: [] }), logger);
+    const options = { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 16 } };
+    const thread = new WatchedThread(new Thread(compiled('workers/workflow-thread.js'), options), logger);
     await thread.send({
       type: 'init',
       workflowBundle,
