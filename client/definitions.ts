@@ -7,7 +7,6 @@ import { Refusal } from '../schemas/refusal.js';
 import type { Caller } from '../schemas/run.js';
 import { didYouMean } from '../schemas/suggest.js';
 import type { Viewer } from '../store/catalog.js';
-import { blockersIn, invalidDefinition } from './admission/not-ready.js';
 import { calledPlan, callName, nameKey } from './calls-between.js';
 import { checkDefinition, withoutRepeats } from './check.js';
 import { type Document, loadDocument } from './document.js';

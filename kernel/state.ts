@@ -104,7 +104,7 @@ export interface OpenWait {
   answer?: Answer;
 }
 
-export interface BufferedSignal {
+interface BufferedSignal {
   signalName: string;
   stepId?: string;
   payload: string;

@@ -64,7 +64,7 @@ export const confirmationSchema = z.strictObject({
 });
 export type Confirmation = z.infer<typeof confirmationSchema>;
 
-export interface Grant extends Confirmation {
+interface Grant extends Confirmation {
   binder: string;
   allowedModes: ExecutionMode[];
 }

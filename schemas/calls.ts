@@ -166,7 +166,7 @@ interface Call<Request, Reply> {
   reply: Reply;
 }
 
-export interface Calls {
+interface Calls {
   model: Call<ModelRequest, ModelReply>;
   /** Offers a role's request to plug-ins in turn; no `text` leaves it to the model. */
   eventModules: Call<

@@ -12,7 +12,7 @@ export const entryStatusSchema = z
   .describe('A draft runs only with `debug`, and a discarded workflow never.');
 export type EntryStatus = z.infer<typeof entryStatusSchema>;
 
-export const entrySchema = z.object({
+const entrySchema = z.object({
   id: z.number().int(),
   name: z.string(),
   world: worldSchema,

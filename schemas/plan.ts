@@ -49,7 +49,7 @@ export interface RetryPolicy {
 
 export type ErrorPolicy = { strategy: 'skip'; defaultOutput?: string } | { strategy: 'fallback'; step: string };
 
-export interface Branch {
+interface Branch {
   key: string;
   target: string;
 }

@@ -17,7 +17,8 @@ function statelessModules() {
 }
 
 /** Each read of a global in Node's sandbox is a call into C++. These are the busy ones that the SDK leaves alone. */
-const LOCAL_GLOBALS = 'const { Array, JSON, Map, Math, Number, Object, Promise, Reflect, Set, String, Symbol } = globalThis;';
+const LOCAL_GLOBALS =
+  'const { Array, JSON, Map, Math, Number, Object, Promise, Reflect, Set, String, Symbol } = globalThis;';
 
 /** Bundles the compiled workflow code for Temporal's sandbox. */
 export async function bundleWorkflows() {
@@ -25,7 +26,8 @@ export async function bundleWorkflows() {
   const noteFiles = (compiler) =>
     compiler.hooks.done.tap('fermata', ({ compilation }) => (files = new Set(compilation.fileDependencies)));
 
-  const localiseGlobals = (compiler) => new compiler.webpack.BannerPlugin({ banner: LOCAL_GLOBALS, raw: true }).apply(compiler);
+  const localiseGlobals = (compiler) =>
+    new compiler.webpack.BannerPlugin({ banner: LOCAL_GLOBALS, raw: true }).apply(compiler);
 
   const { code } = await bundleWorkflowCode({
     workflowsPath: inRoot('dist/workflows/index.js'),

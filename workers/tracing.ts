@@ -75,7 +75,9 @@ export function traceRuns(store: Store): () => Promise<void> {
 
   const warn = (runId?: string) => (err: unknown) => log.warn({ err, runId }, 'A trace could not be exported');
   let exporting = Promise.resolve();
-  store.changes.on('ended', (run) => (exporting = exporting.then(() => exportRun(run)).catch(warn(run.runId))));
+  store.changes.on('ended', (run) => {
+    exporting = exporting.then(() => exportRun(run)).catch(warn(run.runId));
+  });
   return () => exporting.then(() => provider.shutdown()).catch(warn());
 }
 

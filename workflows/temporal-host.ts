@@ -85,7 +85,7 @@ export class TemporalHost implements Host {
     this.isReading = false;
     if (!('result' in read)) return this.callActivity(name, { ...envelope, ticket: read.ticket }, options);
     this.reads.push({ fromMs: read.fromMs, toMs: read.toMs });
-    return read.result as CallResult<ReplyOf<N>>;
+    return read.result;
   }
 
   /** Only a lone read, since the run's other commands would have to wait for it. */

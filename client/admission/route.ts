@@ -14,7 +14,7 @@ export type Route = Pick<
   'service' | 'contract' | 'endpointDigest' | 'risk' | 'approvalRequired' | 'allowedModes'
 >;
 
-export const endpointDigest = ({ contract, stamp }: Endpoint) => digestOf([contract, stamp]);
+const endpointDigest = ({ contract, stamp }: Endpoint) => digestOf([contract, stamp]);
 
 /** Looks selectors up, asking the directory about each service once. */
 export function routeFinder(config: Config, access: Access): (selector: Capability) => Promise<Route | Blocker> {

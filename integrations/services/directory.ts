@@ -23,7 +23,7 @@ export interface Publication {
 }
 
 /** What goes around a request's own path and query to reach the service. */
-export interface Envelope {
+interface Envelope {
   prefix: string;
   query: [string, string][];
   headers: [string, string][];

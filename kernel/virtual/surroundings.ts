@@ -18,7 +18,7 @@ export interface Timed<T> {
 export type CallAnswer<N extends CallName> = Timed<CallResult<ReplyOf<N>>>;
 
 /** A child workflow to run, or how one that is not run ends. */
-export type Child = { plan: Plan } | { standIn: Timed<RunOutcome> };
+type Child = { plan: Plan } | { standIn: Timed<RunOutcome> };
 
 /** An error that any of these throws ends the whole simulation, and no `on_error` sees it. */
 export interface Surroundings {

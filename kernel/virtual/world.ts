@@ -88,7 +88,7 @@ export class VirtualWorld {
 
   async answer<N extends CallName>(name: N, envelope: CallEnvelope<N>): Promise<CallAnswer<N>> {
     try {
-      return (await this.clock.during(this.route(name, envelope))) as CallAnswer<N>;
+      return await this.clock.during(this.route(name, envelope));
     } catch (error) {
       this.breakdown ??= { error };
       return new Promise<never>(() => {});

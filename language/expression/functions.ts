@@ -81,7 +81,7 @@ const FUNCTIONS: Record<string, ExpressionFunction> = {
   gte: comparison((a, b) => a >= b),
 };
 
-export const FUNCTION_NAMES: readonly string[] = Object.keys(FUNCTIONS);
+const FUNCTION_NAMES: readonly string[] = Object.keys(FUNCTIONS);
 
 const BY_LOWER_CASE_NAME = new Map(Object.entries(FUNCTIONS).map(([name, entry]) => [name.toLowerCase(), entry]));
 

@@ -2,8 +2,6 @@ import { ExpressionError } from './error.js';
 import { resolveCall, type CallProblem } from './functions.js';
 import { parseExpression, segments, type Expression } from './syntax.js';
 
-export { FUNCTION_NAMES } from './functions.js';
-
 /** What can be known without running: the variables that a text reads, and the calls that cannot work. */
 export function inspectExpressions(text: string): { variables: string[]; problems: CallProblem[] } {
   const variables = new Set<string>();

@@ -12,7 +12,7 @@ export type JsonNode =
 
 type Container = Extract<JsonNode, { kind: 'array' | 'object' }>;
 
-export const MAX_JSON_DEPTH = 64;
+const MAX_JSON_DEPTH = 64;
 
 export class JsonError extends Error {
   override name = 'JsonError';

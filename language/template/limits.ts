@@ -1,7 +1,7 @@
 import { TemplateRenderError } from './errors.js';
 
 export const MAX_TEMPLATE_BYTES = 256 * 1024;
-export const MAX_TEXT_BYTES = 4 * 1024 * 1024;
+const MAX_TEXT_BYTES = 4 * 1024 * 1024;
 export const MAX_DEPTH = 64;
 export const MAX_ITERATIONS = 10_000;
 
