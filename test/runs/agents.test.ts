@@ -9,6 +9,8 @@ import { startStack } from '../support/stack.js';
 import { bytesUnder, historyText } from '../support/stored.js';
 
 const PAGE_BYTES = 100_000;
+/** Each turn sends all the earlier ones, so 100 turns send 500 MB. `npm run test:long` does that. */
+const TURNS = Number(process.env.FERMATA_TEST_TURNS ?? 20);
 const PLUGIN = `export default { name: 'library', tools: { page: { run: ({ number }) => (number + ' ').repeat(${PAGE_BYTES}).slice(0, ${PAGE_BYTES}) } } };`;
 
 /** Each case is a model of its own, chosen by the role's `model`. */
@@ -147,7 +149,7 @@ steps:
   expect(api.calls.at(-1).body === input.toUpperCase()).toBe(true);
 });
 
-test('the history and stored bytes of an agent loop grow linearly, up to 100 turns with 100 KB results', async () => {
+test(`the history and stored bytes of an agent loop grow linearly, up to ${TURNS} turns with 100 KB results`, async () => {
   const measured = async (turns) => {
     reader.pagesLeft = turns;
     const blobs = join(stack.dir, '.fermata', 'blobs');
@@ -163,7 +165,7 @@ test('the history and stored bytes of an agent loop grow linearly, up to 100 tur
       stored: (bytesUnder(blobs) - before) / turns,
     };
   };
-  const [short, long] = [await measured(10), await measured(100)];
+  const [short, long] = [await measured(5), await measured(TURNS)];
   expect(long.history).toBeLessThan(short.history * 1.1);
   expect(long.stored).toBeLessThan(short.stored * 1.1);
   expect(long.stored).toBeLessThan(PAGE_BYTES * 6);
