@@ -1,7 +1,6 @@
 import { lazy, Suspense } from 'react';
 import { Link, Redirect, Route, Switch, useLocation } from 'wouter';
 import { useMe } from './api/me.js';
-import { needsLogin } from './api/request.js';
 import { InboxPage } from './inbox/inbox-page.js';
 import { Login } from './login.js';
 import { Navigation } from './navigation.js';
@@ -12,28 +11,35 @@ import { Crash } from './ui/crash.js';
 import { Empty, Loaded, Loading } from './ui/states.js';
 import { WorkflowsPage } from './workflows/workflows-page.js';
 
+function notLoaded(cause: unknown): never {
+  throw new Error('This page could not be loaded. The gateway may be down, or may have been upgraded.', { cause });
+}
+
 // These bring the editor.
-const WorkflowPage = lazy(() => import('./workflows/workflow-page.js'));
-const NewWorkflowPage = lazy(() => import('./workflows/new-workflow-page.js'));
+const WorkflowPage = lazy(() => import('./workflows/workflow-page.js').catch(notLoaded));
+const NewWorkflowPage = lazy(() => import('./workflows/new-workflow-page.js').catch(notLoaded));
 
 export function App() {
   const me = useMe();
   const [location] = useLocation();
-  if (needsLogin(me.error)) return <Login />;
   return (
     <Loaded query={me}>
-      {(caller) => (
-        <>
-          <Navigation {...caller} />
-          <main>
-            <Crash place={location}>
-              <Suspense fallback={<Loading />}>
-                <Pages />
-              </Suspense>
-            </Crash>
-          </main>
-        </>
-      )}
+      {(caller) =>
+        caller === null ? (
+          <Login />
+        ) : (
+          <>
+            <Navigation {...caller} />
+            <main>
+              <Crash place={location}>
+                <Suspense fallback={<Loading />}>
+                  <Pages />
+                </Suspense>
+              </Crash>
+            </main>
+          </>
+        )
+      }
     </Loaded>
   );
 }

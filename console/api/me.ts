@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { request, type RequestOptions } from './request.js';
+import { needsLogin, request, type RequestOptions } from './request.js';
 
 interface Me {
   scope: string;
@@ -9,4 +9,11 @@ interface Me {
 
 export const whoAmI = (options?: RequestOptions) => request<Me>('GET', '/api/me', options);
 
-export const useMe = () => useQuery({ queryKey: ['me'], queryFn: () => whoAmI(), staleTime: Infinity });
+/** Signed out is a value. An error would be cleared by every new read, and the login form with it. */
+const meOrNobody = () =>
+  whoAmI().catch((error: unknown) => {
+    if (needsLogin(error)) return null;
+    throw error;
+  });
+
+export const useMe = () => useQuery({ queryKey: ['me'], queryFn: meOrNobody, staleTime: Infinity });

@@ -72,6 +72,9 @@ function Approval({ wait: { kind, content }, send }: InputsProps) {
           Approve
         </button>
         {!isTool && edited === undefined && <button onClick={() => setEdited(content ?? '')}>Edit first</button>}
+        <button className="danger" onClick={() => send({ approved: false, feedback: feedback || undefined })}>
+          Reject
+        </button>
         <input
           className="grow"
           aria-label="Reason for rejecting"
@@ -79,9 +82,6 @@ function Approval({ wait: { kind, content }, send }: InputsProps) {
           value={feedback}
           onChange={({ target }) => setFeedback(target.value)}
         />
-        <button className="danger" onClick={() => send({ approved: false, feedback: feedback || undefined })}>
-          Reject
-        </button>
       </div>
     </div>
   );
@@ -95,7 +95,7 @@ function Reply({ wait: { kind, content }, send }: InputsProps) {
       <Value label="Context" value={content || undefined} />
       {kind === 'secure_input' ? (
         <Field label="Secret" hint="It is stored encrypted, and never shown in the run.">
-          <input type="password" autoComplete="off" {...typing} />
+          <input type="password" required autoComplete="off" {...typing} />
         </Field>
       ) : (
         <Field label={kind === 'wait_signal' ? 'Payload' : 'Answer'}>
@@ -104,6 +104,12 @@ function Reply({ wait: { kind, content }, send }: InputsProps) {
       )}
       <div className="row">
         <button className="primary">Send</button>
+        {/* An empty secret fails most steps, so a stray Enter must not send one. */}
+        {kind === 'secure_input' && (
+          <button type="button" onClick={() => send({ approved: true, userInput: '' })}>
+            Leave it empty
+          </button>
+        )}
         {kind !== 'wait_signal' && (
           <button type="button" onClick={() => send({ approved: false })}>
             Decline

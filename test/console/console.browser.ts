@@ -30,8 +30,7 @@ beforeAll(async () => {
   page.on('pageerror', (error) => faults?.push(error.message));
   page.on('console', (message) => /Content Security Policy/i.test(message.text()) && faults?.push(message.text()));
   await page.goto('/');
-  await page.getByLabel('API key or token').fill(KEY);
-  await press('Sign in');
+  await signIn(KEY);
   await see('No workflows yet');
 }, 180_000);
 
@@ -60,6 +59,11 @@ const see = (text: string | RegExp) => page.getByText(text).first().waitFor();
 const seeStatus = (status: string) => page.locator('.page-head').getByText(status, { exact: true }).waitFor();
 const valueOf = (name: string) => page.getByRole('region', { name, exact: true }).locator('pre').textContent();
 const editor = () => page.getByRole('textbox', { name: 'Workflow YAML' });
+
+async function signIn(key: string) {
+  await page.getByLabel('API key or token').fill(key);
+  await press('Sign in');
+}
 
 async function write(text: string) {
   await editor().press('ControlOrMeta+a');
@@ -183,4 +187,24 @@ test("a notification's link leads to the question, and markup stays text in ever
   await seeAsText('.graph');
   await page.getByText('Parameters and annotations').click();
   await seeAsText('.attempt-detail');
+});
+
+test('a stray Enter does not send an empty secret', async () => {
+  await save({ name: 'pin', steps: [{ id: 'pin', type: 'secure_input' }] });
+  await page.goto(`/runs/${(await start('pin')).runId}`);
+  const secret = page.getByLabel('Secret', { exact: true });
+  await secret.press('Enter');
+  await secret.fill('4711-0815');
+  await secret.press('Enter');
+  await seeStatus('completed');
+});
+
+test('a wrong key is refused in words, and the right one leads to the page that was asked for', async () => {
+  await follow('Schedules');
+  await press('Sign out');
+  await signIn('wrong');
+  await page.getByRole('alert').waitFor();
+  expect(await page.getByLabel('API key or token').inputValue()).toBe('wrong');
+  await signIn(KEY);
+  await page.getByRole('heading', { name: 'Schedules' }).waitFor();
 });
