@@ -1,5 +1,5 @@
 import type { Lookup } from '../language/expression/interpolate.js';
-import { tryParseJson } from '../language/json/parse.js';
+import { tryParseJson, type JsonNode } from '../language/json/parse.js';
 import { nodeAt, textOf } from '../language/json/path.js';
 import type { Usage } from '../schemas/run-view.js';
 import { fail, StepError } from './outcome.js';
@@ -78,9 +78,14 @@ function jsonField(run: Run, output: Value, path: string, fullName: string): str
   if (!run.parsed.has(output)) run.parsed.set(output, tryParseJson(text) ?? null);
   const root = run.parsed.get(output);
   if (!root) return undefined;
-  // A top-level key may itself hold dots.
-  const node = (root.kind === 'object' ? root.members.get(path) : undefined) ?? nodeAt(root, path);
+  const node = topLevelMember(root, path) ?? nodeAt(root, path);
   return node && textOf(node);
+}
+
+/** A top-level key may itself hold dots, and is named without its padding. */
+function topLevelMember(root: JsonNode, name: string): JsonNode | undefined {
+  if (root.kind !== 'object') return undefined;
+  return root.members.get(name) ?? [...root.members].find(([key]) => key.trim() === name)?.[1];
 }
 
 function usageField(usage: Usage, field: string): string | undefined {

@@ -41,7 +41,7 @@ export function parseList(text: string): string[] {
 
 function splitAt(text: string, delimiter: string): string[] {
   // Only a line of its own separates, so that Markdown tables and dashes in prose survive.
-  if (delimiter.trim() === '---') return text.split(SEPARATOR_LINE);
+  if (delimiter.trim() === '---' && delimiter.includes('\n')) return text.split(SEPARATOR_LINE);
   if (!delimiter.includes('\n') || delimiter.includes('\r')) return text.split(delimiter);
   return text.split(new RegExp(delimiter.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll('\n', '\\r?\\n')));
 }
