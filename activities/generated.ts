@@ -8,6 +8,7 @@ export function compile(options: LoadOptions, { yaml }: RequestOf<'compile'>): R
   return plan ? { plan } : { errors: issues.filter(({ severity }) => severity === 'error').map(explain) };
 }
 
-function explain({ line, message, hint }: Issue): string {
-  return `${line === undefined ? '' : `line ${line}: `}${message}${hint === undefined ? '' : ` (${hint})`}`;
+function explain({ code, line, message, hint }: Issue): string {
+  const kind = code === 'yaml_syntax' ? 'YAML parse failed: ' : '';
+  return `${kind}${line === undefined ? '' : `line ${line}: `}${message}${hint === undefined ? '' : ` (${hint})`}`;
 }

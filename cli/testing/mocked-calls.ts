@@ -44,7 +44,8 @@ export class MockedCalls {
 
     const toolUses = asked.map(({ name, arguments: args = '{}' }, i) => ({ id: `call_${i}`, name, arguments: args }));
     const structured = outputSchema && asked.length === 0 ? await readStructured(text, outputSchema) : { text };
-    return resultOf(mock, { timeoutMs }, { conversation: call.callId, toolUses, usage, ...structured });
+    const patience = { timeoutMs, wording: 'LLM call timed out' };
+    return resultOf(mock, patience, { conversation: call.callId, toolUses, usage, ...structured });
   }
 
   /** No tool set is listed, so one is taken to hold whatever the mocked models call. */
@@ -73,7 +74,8 @@ export class MockedCalls {
     const [piped = ''] = Object.values<string>(payload);
     const mock = this.take(call, `the connector '${connector}'`, parameters.body ?? parameters.form ?? piped);
     const uncertain = /^(GET|HEAD)$/i.test(parameters.method?.trim() ?? '') ? undefined : true;
-    return resultOf(mock, { timeoutMs, uncertain }, { output: mock.output ?? '', annotations: mock.annotations });
+    const patience = { timeoutMs, uncertain, wording: 'connector call timed out' } as const;
+    return resultOf(mock, patience, { output: mock.output ?? '', annotations: mock.annotations });
   }
 
   pluginStep(call: CallEnvelope<'pluginStep'>): CallAnswer<'pluginStep'> {

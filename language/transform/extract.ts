@@ -8,7 +8,7 @@ import { countOf, optional, required, type OpParameters } from './parameters.js'
 import { sortByPath } from './sort.js';
 
 export function jsonExtract(input: string, parameters: OpParameters): string {
-  const node = select(input, optional(parameters, 'path', 'json_path') ?? '');
+  const node = select('json_extract', input, optional(parameters, 'path', 'json_path') ?? '');
   const fields = parseList(optional(parameters, 'field', 'fields') ?? '').map(pathSegments);
   const projected = (item: JsonNode) =>
     item.kind === 'object' && fields.length > 0 ? (project(item, fields) ?? EMPTY_OBJECT) : item;
@@ -22,7 +22,7 @@ export function jsonExtract(input: string, parameters: OpParameters): string {
 
 export function jsonParse(input: string, parameters: OpParameters): string {
   const path = required(parameters, 'path', 'json_path');
-  const node = select(input, path);
+  const node = select('json_parse', input, path);
   if (node.kind !== 'string') throw new TransformError(`path '${path}' must hold a string, not ${excerpt(node.raw)}`);
   try {
     return prettyJson(parseJson(node.value));
@@ -33,11 +33,11 @@ export function jsonParse(input: string, parameters: OpParameters): string {
 
 const EMPTY_OBJECT: JsonTree = { kind: 'object', members: new Map() };
 
-function select(input: string, path: string): JsonNode {
+function select(op: string, input: string, path: string): JsonNode {
   const node = nodeAt(parseJson(input), path);
   if (node !== undefined) return node;
   const hint = /[$[]/.test(path) ? "; write a path like 'items.0.id', without '$' or brackets" : '';
-  throw new TransformError(`path '${path}' was not found${hint}.`);
+  throw new TransformError(`${op} path '${path}' was not found${hint}.`);
 }
 
 function orderOf(parameters: OpParameters): 'asc' | 'desc' {

@@ -67,7 +67,9 @@ export function applyTransform(input: string, parameters: OpParameters): string 
   } catch (error) {
     if (error instanceof TemplateRenderError) throw new TransformError(error.message, { cause: error });
     const reason = reasonFor(error, parameters);
-    throw reason === undefined ? error : new TransformError(`transform ${op} failed: ${reason}`, { cause: error });
+    if (reason === undefined) throw error;
+    const subject = reason.startsWith(`${op} `) ? 'transform' : `transform ${op}`;
+    throw new TransformError(`${subject} failed: ${reason}`, { cause: error });
   }
 }
 

@@ -20,7 +20,9 @@ describe('data and control steps', () => {
     ['assign stores its value', then('assign', 'target: v, value: $input', '${v}${v}'), { input: 'x' }, { output: 'xx' }],
     ['assign keeps an interpolated value that starts with $', one('assign', "value: '${price}'"), { input: 'x', variables: { price: '$9.50' } }, { output: '$9.50' }],
     ['JSON outputs can be read at any depth', then('assign', 'value: $input', '${steps.a.json.o.list.1}'), { input: { o: { list: [1, 'two'] } } }, { output: 'two' }],
+    ['a padded JSON key is read by its trimmed name', then('assign', 'value: $input', '${steps.a.json.total}'), { input: { ' total ': 3 } }, { output: '3' }],
     ['a map as input is valid JSON whatever it holds', `[{ id: a, type: checkpoint, input: { n: 1, text: '\${input}' } }]`, { input: 'a "b"\n' }, { output: '{"n":1,"text":"a \\"b\\"\\n"}' }],
+    ['json_extract names a path that is missing', one('transform', 'op: json_extract, path: b'), { input: { a: 1 } }, failed('TRANSFORM_FAILED', "json_extract path 'b' was not found.")],
     ['a guard names the check that failed', one('guard', 'check: max_length, max: 2'), { input: 'abc' }, failed('GUARD_FAILED', "guard check 'max_length' failed: length 3 exceeds max 2")],
     ['a guard can be skipped', then('guard', 'check: regex, pattern: ^a, on_fail: skip', '${input} ${steps.a.annotations.guard.skipped}'), { input: 'b' }, { output: 'b true' }],
     ['retrieve_facts ranks by words, ties in order', one('retrieve_facts', 'query: red fox, top_k: 3'), { input: 'owl\nred hen\nRed fox\nbat' }, { output: 'Red fox\nred hen\nowl' }],
@@ -34,6 +36,7 @@ describe('data and control steps', () => {
     ['a large transform gives what a small one would', one('transform', 'op: count'), { input: 'line\n'.repeat(200_000) }, { output: '200000' }],
     ["the run's output is checked", `\noutput_schema: { type: object }\nsteps: ${one('checkpoint', '')}`, { input: '[]' }, failed('INVALID_OUTPUT')],
     ['dynamic_workflow never returns', then('dynamic_workflow', 'original_input: hi', 'old'), { input: fenced('name: new\nsteps: [{ id: up, type: transform, op: uppercase }]') }, { output: 'HI', steps: ['a', 'up'] }],
+    ['a draft that is not YAML says so', one('workflow_yaml_validate', ''), { input: fenced('a: [') }, failed('INVALID_WORKFLOW_YAML', 'Invalid workflow YAML: YAML parse failed: ')],
     ['workflow_yaml_validate refuses a broken draft', one('workflow_yaml_validate', ''), { input: fenced('name: x') }, { status: 'failed', error: { message: expect.stringMatching(/^Invalid workflow YAML: /) } }],
   ]);
 });
@@ -58,6 +61,8 @@ describe('models and tools', () => {
     ['a tool outside the scope is not run', agent(), { mocks: { a: [look({ name: 'erase' }), {}] } }, { sent: ['', expect.stringContaining('not available')] }],
     ['tool rounds are bounded', agent(), { mocks: { a: look() } }, failed('TOOL_ROUNDS_EXCEEDED')],
     ['a retry goes on from the failed turn', agent(', retry: { delay_ms: 0 }'), { input: 'q', mocks: { a: [look(), { error: 'down' }, {}] } }, { sent: ['q', 'seen', 'seen'] }],
+    ['a mocked model times out in the words of a real one', one('llm_call', 'llm_timeout_ms: 500'), { mocks: { a: { timeout: true } } }, failed('TIMEOUT', 'LLM call timed out after 500ms')],
+    ['so does a mocked connector', one('http_get', 'connector: api, timeout_ms: 500'), { mocks: { a: { timeout: true } } }, failed('TIMEOUT', 'connector call timed out after 500ms')],
     ['a tool call with no arguments sends the input', one('tool_call', 'tool: t'), { input: ' {"a":1} ', mocks: { a: {} } }, { sent: ['{"a":1}'] }],
     ['a tool failure names the tool and the code', one('tool_call', 'tool: t'), { mocks: { a: { error: 'no', code: 'E1' } } }, failed('E1', "tool 't' execution failed: E1: no")],
   ]);
