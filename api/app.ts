@@ -41,12 +41,17 @@ function mostLiteralFirst(routes: readonly Route[]): Route[] {
   return routes.toSorted((a, b) => literalLength(b) - literalLength(a));
 }
 
+/** In a read, an empty parameter is a filter left blank. Elsewhere, dropping it could widen what is changed. */
+function queryOf({ method, query }: Request): object {
+  return method === 'GET' ? Object.fromEntries(Object.entries(query).filter(([, value]) => value !== '')) : query;
+}
+
 function serve(route: Route, services: Services, authenticate: Authenticate): RequestHandler {
   /** The caller is known before a byte of the body is read. */
   async function handle(request: Request, response: Response, signal: AbortSignal) {
     const read = async () => ({
       params: request.params,
-      query: route.query && checked('query', route.query, request.query),
+      query: route.query && checked('query', route.query, queryOf(request)),
       body: route.body && checked('body', route.body, await readJsonBody(request, response, services.config.limits)),
       header: (name: string) => request.get(name),
       signal,

@@ -6,8 +6,8 @@ import { messageOf, Refusal } from '../schemas/refusal.js';
 
 const MAX_DEPTH = 256;
 
-/** Doubled, since text grows when it is escaped as JSON. */
-export const maxJsonBytes = (limits: Limits) => 2 * (limits.max_value_bytes + limits.max_file_bytes);
+/** Tripled, since that is how much text grows when a sender escapes all but ASCII. */
+export const maxJsonBytes = (limits: Limits) => 3 * (limits.max_value_bytes + limits.max_file_bytes);
 
 /** A request without a body reads as `{}`. */
 export async function readJsonBody(request: Request, response: Response, limits: Limits): Promise<unknown> {
@@ -42,7 +42,7 @@ async function readBytes(request: Request, response: Response, limits: Limits): 
   } catch (error) {
     const { status } = error as { status?: number };
     if (status === 413) {
-      const message = `The body is over ${limit} bytes, twice the sum of limits.max_value_bytes and limits.max_file_bytes.`;
+      const message = `The body is over ${limit} bytes, three times the sum of limits.max_value_bytes and limits.max_file_bytes.`;
       throw new Refusal('too_large', 'BODY_TOO_LARGE', message);
     }
     const message = `The body cannot be read: ${messageOf(error)}.`;

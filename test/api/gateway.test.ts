@@ -96,10 +96,10 @@ describe('refusals', () => {
     ['a number that would be rounded', [...start, withInput('12345678901234567891')], 400, 'INVALID_JSON'],
     ['very deep nesting', [...start, withInput('['.repeat(300) + ']'.repeat(300))], 400, 'INVALID_JSON'],
     ['a form', [...start, 'a=1', { 'content-type': 'text/plain' }], 415, 'UNSUPPORTED_MEDIA_TYPE'],
-    ['an oversized body', [...start, ' '.repeat(9000)], 413, 'BODY_TOO_LARGE'],
+    ['an oversized body', [...start, ' '.repeat(13_000)], 413, 'BODY_TOO_LARGE'],
     [
       'the same of unstated length',
-      [...start, ' '.repeat(9000), { 'transfer-encoding': 'chunked' }],
+      [...start, ' '.repeat(13_000), { 'transfer-encoding': 'chunked' }],
       413,
       'BODY_TOO_LARGE',
     ],
@@ -130,8 +130,22 @@ describe('refusals', () => {
     '$method $path refuses a body that is over the limit',
     async ({ method, path }) => {
       const filled = path.replace('{scopeId}', 'default').replace(/\{\w+\}/g, '1');
-      const reply = await send(method, filled, ' '.repeat(9000), { 'transfer-encoding': 'chunked' });
+      const reply = await send(method, filled, ' '.repeat(13_000), { 'transfer-encoding': 'chunked' });
       expect(reply).toMatchObject({ status: 413, json: { code: 'BODY_TOO_LARGE' } });
+    },
+  );
+
+  test('an input at the limit is taken, even with all of it escaped', async () => {
+    const escaped = (count) => '\\u00e9'.repeat(count);
+    const body = withInput(`"${escaped(1000)}"`).replace('steps:', `#${escaped(900)}\\nsteps:`);
+    expect(body.length).toBeGreaterThan(11_000);
+    expect((await send(...start, body)).status).toBe(202);
+  });
+
+  test.each(['/api/runs?status&workflow=&cursor=&limit=', '/api/schedules?take=50&cursor&includeTotalCount'])(
+    'the blank parameters of %s count as absent',
+    async (path) => {
+      expect(await send('GET', path)).toMatchObject({ status: 200, json: { items: expect.any(Array) } });
     },
   );
 
