@@ -12,7 +12,7 @@ import { eventStream } from '../event-stream.js';
 import type { ReplyWriter } from '../route.js';
 import type { ChatInput } from './chat-input.js';
 import { type ChatTarget, namedTarget } from './chat-target.js';
-import { custom, frame, frameOfWait, framesOfEvent } from './frames.js';
+import { custom, frame, frameOfWait, framesOfEvent, type OpenAttempts } from './frames.js';
 import { currentState } from './run-state.js';
 
 interface Chat {
@@ -92,7 +92,7 @@ async function* framesOfRun(asked: Chat, { runId, identity }: Started, signal: A
   const { services, caller, commandId = runId } = asked;
   const context = { actorId: runId, workflowName: identity.workflow, commandId };
   yield frame(custom('run.context', context));
-  const roles = new Map<string, string | undefined>();
+  const open: OpenAttempts = new Map();
   let told = new Set<string>();
   for await (const item of runFeed(services, runId, { signal })) {
     if (item.type === 'caught_up') {
@@ -108,9 +108,9 @@ async function* framesOfRun(asked: Chat, { runId, identity }: Started, signal: A
       yield* framesOfRun(retry, await start(retry, `chat-fallback:${runId}`), signal);
       return;
     }
-    if (item.type === 'step.started') roles.set(item.executionId, item.role);
-    if (item.type === 'step.completed' || item.type === 'step.failed') roles.delete(item.executionId);
-    for (const body of framesOfEvent(item, (id) => roles.get(id))) yield frame(body, Date.parse(item.at));
+    if (item.type === 'step.started') open.set(item.executionId, { role: item.role, stepType: item.stepType });
+    for (const body of framesOfEvent(item, open)) yield frame(body, Date.parse(item.at));
+    if (item.type === 'step.completed' || item.type === 'step.failed') open.delete(item.executionId);
   }
   if (!signal.aborted)
     yield frame({ stateSnapshot: { snapshot: { ...context, snapshot: await currentState(services, caller, runId) } } });

@@ -23,8 +23,13 @@ function withoutDefaults(message: object): object {
   return Object.fromEntries(entries) as object;
 }
 
-/** `roleOf` gives the role of an attempt that is under way. */
-export function framesOfEvent(event: RunEvent, roleOf: (executionId: string) => string | undefined): FrameBody[] {
+/** The id of the call that an attempt at a `tool_call` step makes, as its approval names it. */
+export const stepCallId = (executionId: string) => `${executionId}_call`;
+
+/** By execution id. */
+export type OpenAttempts = Map<string, { role?: string; stepType: string }>;
+
+export function framesOfEvent(event: RunEvent, open: OpenAttempts): FrameBody[] {
   const { runId } = event;
   switch (event.type) {
     case 'run.started':
@@ -37,9 +42,11 @@ export function framesOfEvent(event: RunEvent, roleOf: (executionId: string) => 
       return [{ runStopped: { runId, reason: event.stopReason } }];
     case 'step.started': {
       const { stepId, stepType, role: targetRole, input } = event;
+      const call = { toolCallId: stepCallId(event.executionId), toolName: event.parameters?.tool ?? '' };
       return [
         { stepStarted: { stepName: stepId } },
         custom('step.request', { runId, stepId, stepType, targetRole, input }),
+        ...(stepType === 'tool_call' ? [{ toolCallStart: call }] : []),
       ];
     }
     case 'step.completed':
@@ -47,7 +54,12 @@ export function framesOfEvent(event: RunEvent, roleOf: (executionId: string) => 
       const { stepId, output, error, annotations, nextStepId, branchKey, assigned } = event;
       const result = { success: event.type === 'step.completed', output, error: error?.message, annotations };
       const route = { nextStepId, branchKey, assignedVariable: assigned?.variable, assignedValue: assigned?.value };
-      return [{ stepFinished: { stepName: stepId } }, custom('step.completed', { runId, stepId, ...result, ...route })];
+      const call = { toolCallId: stepCallId(event.executionId), result: error?.message ?? output };
+      return [
+        ...(open.get(event.executionId)?.stepType === 'tool_call' ? [{ toolCallEnd: call }] : []),
+        { stepFinished: { stepName: stepId } },
+        custom('step.completed', { runId, stepId, ...result, ...route }),
+      ];
     }
     case 'message.started':
       return [{ textMessageStart: { messageId: event.messageId, role: 'assistant' } }];
@@ -64,7 +76,11 @@ export function framesOfEvent(event: RunEvent, roleOf: (executionId: string) => 
     }
     case 'reasoning.delta':
       return [
-        custom('llm.reasoning', { sessionId: event.messageId, delta: event.delta, role: roleOf(event.executionId) }),
+        custom('llm.reasoning', {
+          sessionId: event.messageId,
+          delta: event.delta,
+          role: open.get(event.executionId)?.role,
+        }),
       ];
     case 'tool.started':
       return [{ toolCallStart: { toolCallId: event.toolCallId, toolName: event.toolName } }];

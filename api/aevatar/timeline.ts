@@ -1,7 +1,7 @@
 import type { StepAttempt } from '../../client/run-operations.js';
 import type { RunEvent } from '../../schemas/events.js';
 import { preview, requestOf } from './evidence.js';
-import { textOf } from './frames.js';
+import { stepCallId, textOf } from './frames.js';
 import { redactMap } from './redaction.js';
 import type { TimelineEntry } from './report-schemas.js';
 
@@ -19,6 +19,15 @@ export async function timelineOf(events: AsyncIterable<RunEvent>, attempts: Step
     if (entries.length > 2 * take) entries.splice(0, entries.length - take);
   }
   return entries.slice(-take);
+}
+
+function toolCall(name: string, id: string, ok: boolean): Happening {
+  return { stage: 'tool.call', message: name, data: { call_id: id, success: String(ok) } };
+}
+
+function callOfStep(attempt: StepAttempt | undefined, ok: boolean): Happening[] {
+  if (attempt?.stepType !== 'tool_call') return [];
+  return [toolCall(preview(attempt.parameters?.tool), stepCallId(attempt.executionId), ok)];
 }
 
 function happenings(event: RunEvent, attempt: StepAttempt | undefined): Happening[] {
@@ -46,14 +55,19 @@ function happenings(event: RunEvent, attempt: StepAttempt | undefined): Happenin
     case 'step.completed': {
       const message = preview(event.output);
       const reply = event.transcript ? [{ stage: 'role.reply', message, data: { role: attempt?.role ?? '' } }] : [];
-      return [...reply, { stage: 'step.completed', message, data: redactMap(event.annotations) }];
+      return [
+        ...reply,
+        ...callOfStep(attempt, true),
+        { stage: 'step.completed', message, data: redactMap(event.annotations) },
+      ];
     }
     case 'step.failed':
-      return [{ stage: 'step.failed', message: preview(event.error?.message), data: redactMap(event.annotations) }];
-    case 'tool.ended':
       return [
-        { stage: 'tool.call', message: event.toolName, data: { call_id: event.toolCallId, success: String(event.ok) } },
+        ...callOfStep(attempt, false),
+        { stage: 'step.failed', message: preview(event.error?.message), data: redactMap(event.annotations) },
       ];
+    case 'tool.ended':
+      return [toolCall(event.toolName, event.toolCallId, event.ok)];
     case 'wait.started': {
       const { stepId, kind, prompt, signalName = '' } = event.wait;
       return kind === 'wait_signal'

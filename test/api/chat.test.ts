@@ -251,6 +251,14 @@ describe('run control and queries', () => {
     expect(stages).toEqual(
       expect.arrayContaining(['workflow.suspended', 'tool_approval_resume_rejected', 'tool.call', 'role.reply']),
     );
+
+    const workflowYaml = flow('till', '{id: till, type: tool_call, parameters: {tool: pay}}');
+    const byStep = await chat({ workflowYaml, prompt: '{}' }, { 'tool_approval.pending': decide });
+    const timeline = await get('/api/workflow-runs/{runId}/timeline-export', byStep.runId);
+    const call = timeline.find(({ stage }) => stage === 'tool.call');
+    const toolCallId = call.data.call_id;
+    expect(byStep.last('toolCallStart').toolCallStart).toEqual({ toolCallId, toolName: 'pay' });
+    expect(byStep.last('toolCallEnd').toolCallEnd).toEqual({ toolCallId, result: 'paid' });
   });
 
   test.concurrent('a signal and a stop reach a run, unless the ids disagree', async () => {
