@@ -7,6 +7,9 @@ import { callTemporal, describeWorkflow } from './temporal-calls.js';
 
 /** What a killed worker costs a run whose task it held. */
 const WORKFLOW_TASK_TIMEOUT_MS = 5000;
+/** A task copies its run's values several times, and is repeated from the start if it is late. */
+const EXTRA_MS_PER_MIB = 3000;
+const TEMPORALS_LONGEST_TASK_MS = 120_000;
 const LONGEST_SUMMARY = 80;
 
 /** Starts the Temporal workflow of a run whose row is written. Repeating it starts nothing more. */
@@ -40,15 +43,15 @@ async function startWorkflow(services: Services, run: RunRecord, start: RunStart
     [SEARCH_ATTRIBUTES.scope]: scope,
     [SEARCH_ATTRIBUTES.status]: 'running',
   }).map(([name, value]) => ({ key: { name, type: 'KEYWORD' as const }, value }));
-  const args = [await argumentsOf(services, run, start)];
+  const args = await argumentsOf(services, run, start);
   await callTemporal(services, async () => {
     try {
       await services.temporal.workflow.start(RUN_TYPE_PREFIX + workflow, {
         workflowId: run.runId,
         taskQueue: TASK_QUEUE,
-        args,
+        args: [args],
         workflowIdReusePolicy: run.reopenedAfter === undefined ? 'REJECT_DUPLICATE' : 'ALLOW_DUPLICATE',
-        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT_MS,
+        workflowTaskTimeout: taskTimeoutMs(args),
         staticSummary: [...workflow].slice(0, LONGEST_SUMMARY).join(''),
         typedSearchAttributes: start.searchable ? attributes : [],
         requestEagerStart: services.eagerStart,
@@ -57,6 +60,13 @@ async function startWorkflow(services: Services, run: RunRecord, start: RunStart
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
     }
   });
+}
+
+function taskTimeoutMs(args: RunArguments): number {
+  const input = 'start' in args ? args.start.input.text : '';
+  const snapshot = ('snapshot' in args && args.snapshot) || '';
+  const mebibytes = Math.floor((Buffer.byteLength(input) + Buffer.byteLength(snapshot)) / 2 ** 20);
+  return Math.min(WORKFLOW_TASK_TIMEOUT_MS + mebibytes * EXTRA_MS_PER_MIB, TEMPORALS_LONGEST_TASK_MS);
 }
 
 async function argumentsOf({ store }: Services, run: RunRecord, start: RunStart): Promise<RunArguments> {

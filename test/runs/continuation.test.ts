@@ -43,3 +43,12 @@ test.concurrent('a rollback that outlasts its deadline is dead-lettered', async 
     error: 'compensation phase deadline exceeded after 6000ms',
   });
 });
+
+test.concurrent('a run with a large input is given longer for each workflow task', async () => {
+  const secondsFor = async (input) => {
+    const { runId } = await on.stack.run(workflow('large', ['{id: keep, type: checkpoint}']), input);
+    const [started] = (await on.stack.history(runId)).events;
+    return Number(started.workflowExecutionStartedEventAttributes.workflowTaskTimeout.seconds);
+  };
+  expect(await Promise.all(['a', 'a'.repeat(2 ** 20)].map(secondsFor))).toEqual([5, 8]);
+});
