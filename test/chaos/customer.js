@@ -23,7 +23,9 @@ export async function placeOrder(order, gateways, signal) {
   }
 
   const { id, account, fate, callMs } = order;
-  const start = { workflowYaml, input: { id, account, fate, callMs } };
+  // Every seventh order is large enough to travel through the blobs.
+  const note = id % 7 === 0 ? 'fragile '.repeat(3000) : '';
+  const start = { workflowYaml, input: { id, account, fate, callMs, note } };
   const accepted = await ask('/api/runs', start, { 'idempotency-key': `order-${id}` });
   if (accepted.status !== 202) throw new Error(`Order ${id} was refused: ${JSON.stringify(accepted)}`);
   const path = `/api/runs/${accepted.body.runId}`;
