@@ -1,15 +1,11 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { Refusal } from '../schemas/refusal.js';
 import { RUN_TYPE_PREFIX, type RunArguments, type RunStart, SEARCH_ATTRIBUTES, TASK_QUEUE } from '../schemas/run.js';
+import { taskTimeoutMs } from '../schemas/task-timeout.js';
 import type { RunRecord } from '../store/run-record.js';
 import type { Services } from './services.js';
 import { callTemporal, describeWorkflow } from './temporal-calls.js';
 
-/** What a killed worker costs a run whose task it held. */
-const WORKFLOW_TASK_TIMEOUT_MS = 5000;
-/** A task copies its run's values several times, and is repeated from the start if it is late. */
-const EXTRA_MS_PER_MIB = 3000;
-const TEMPORALS_LONGEST_TASK_MS = 120_000;
 const LONGEST_SUMMARY = 80;
 
 /** Starts the Temporal workflow of a run whose row is written. Repeating it starts nothing more. */
@@ -60,13 +56,6 @@ async function startWorkflow(services: Services, run: RunRecord, start: RunStart
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
     }
   });
-}
-
-function taskTimeoutMs(args: RunArguments): number {
-  const input = 'start' in args ? args.start.input.text : '';
-  const snapshot = ('snapshot' in args && args.snapshot) || '';
-  const mebibytes = Math.floor((Buffer.byteLength(input) + Buffer.byteLength(snapshot)) / 2 ** 20);
-  return Math.min(WORKFLOW_TASK_TIMEOUT_MS + mebibytes * EXTRA_MS_PER_MIB, TEMPORALS_LONGEST_TASK_MS);
 }
 
 async function argumentsOf({ store }: Services, run: RunRecord, start: RunStart): Promise<RunArguments> {

@@ -1,4 +1,10 @@
-import { ApplicationFailure, CancellationScope, continueAsNew, defineSignal, setHandler } from '@temporalio/workflow';
+import {
+  ApplicationFailure,
+  CancellationScope,
+  defineSignal,
+  makeContinueAsNewFunc,
+  setHandler,
+} from '@temporalio/workflow';
 import { stateFrom } from '../kernel/entry.js';
 import { receiveDelivery, receiveResume, receiveSignal, receiveStop } from '../kernel/inbox.js';
 import { finalState, interpret, openRun } from '../kernel/interpreter.js';
@@ -8,6 +14,7 @@ import type { FinishRequest } from '../schemas/calls.js';
 import { pack } from '../schemas/packed.js';
 import type { DebugStep, RunArguments, RunOutcome } from '../schemas/run.js';
 import { DELIVER_SIGNAL } from '../schemas/signals.js';
+import { taskTimeoutMs } from '../schemas/task-timeout.js';
 import { bookkeep } from './activities.js';
 import { TemporalHost } from './temporal-host.js';
 import { shownStatus, showStatus } from './visibility.js';
@@ -78,6 +85,9 @@ async function drive(kernel: Run, host: TemporalHost): Promise<RunOutcome> {
     if (outcome) return outcome;
     showStatus(status());
     if (host.shouldRecord) void host.record();
-    else if (mayLeave()) await continueAsNew<typeof run>({ kind: 'continue', snapshot: pack(state) });
+    else if (mayLeave()) await continueAsNew({ kind: 'continue', snapshot: pack(state) });
   }
 }
+
+const continueAsNew = (args: RunArguments) =>
+  makeContinueAsNewFunc<typeof run>({ workflowTaskTimeout: taskTimeoutMs(args) })(args);

@@ -18,6 +18,7 @@ import type { NewEvent } from '../schemas/events.js';
 import { pack } from '../schemas/packed.js';
 import { RUN_TYPE_PREFIX, type RunArguments, type RunStart } from '../schemas/run.js';
 import type { StopBody } from '../schemas/signals.js';
+import { taskTimeoutMs } from '../schemas/task-timeout.js';
 import { bookkeep, callOptions, quickRead } from './activities.js';
 import { searchAttributesOf } from './visibility.js';
 import { Waiters } from './waiters.js';
@@ -130,7 +131,7 @@ export class TemporalHost implements Host {
       args,
       // It outlives an execution that continues as new. The reconciler stops the children of a terminated run.
       parentClosePolicy: ParentClosePolicy.ABANDON,
-      workflowTaskTimeout: workflowInfo().taskTimeoutMs,
+      workflowTaskTimeout: taskTimeoutMs(args[0]),
       typedSearchAttributes: searchAttributesOf(start),
       staticSummary: label,
     });
