@@ -1,8 +1,8 @@
-import { contentErrors } from '../client/start-checks.js';
+import { contentErrors } from '../client/runs/start-checks.js';
 import { callService } from '../client/admission/call.js';
-import { prepareChild } from '../client/children.js';
-import { closeRun } from '../client/closing.js';
-import { cachedResult } from '../client/result-cache.js';
+import { prepareChild } from '../client/runs/children.js';
+import { closeRun } from '../client/runs/closing.js';
+import { cachedResult } from '../client/runs/result-cache.js';
 import { onTemporalFire } from '../client/schedules/fire.js';
 import { scheduleFromRun } from '../client/schedules/from-run.js';
 import type { Services } from '../client/services.js';

@@ -1,6 +1,6 @@
 import express, { type Express, type Request, type RequestHandler, type Response } from 'express';
 import { log } from '../client/log.js';
-import { runOperations } from '../client/runs.js';
+import { runOperations } from '../client/runs/local.js';
 import type { Services } from '../client/services.js';
 import { Refusal } from '../schemas/refusal.js';
 import { type Authenticate, authenticator, checkScope, checkSite } from './access.js';

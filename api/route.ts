@@ -1,6 +1,6 @@
 import type { Request, Response } from 'express';
 import type { z } from 'zod';
-import type { RunOperations } from '../client/run-operations.js';
+import type { RunOperations } from '../client/runs/operations.js';
 import type { Services } from '../client/services.js';
 import type { Caller } from '../schemas/run.js';
 

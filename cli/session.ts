@@ -1,5 +1,5 @@
-import type { CatalogOperations } from '../client/catalog-operations.js';
-import type { RunOperations } from '../client/run-operations.js';
+import type { CatalogOperations } from '../client/catalog/operations.js';
+import type { RunOperations } from '../client/runs/operations.js';
 import type { ScheduleOperations } from '../client/schedules/operations.js';
 import type { CallTool } from '../client/toolset/mcp-server.js';
 import type { Config } from '../schemas/config.js';
@@ -25,8 +25,8 @@ export async function withSession<Result>(
   use: (session: Session) => Promise<Result>,
 ): Promise<Result> {
   const through = async (url: string) => {
-    const { remoteRuns } = await import('../client/remote.js');
-    const { remoteCatalog } = await import('../client/remote-catalog.js');
+    const { remoteRuns } = await import('../client/remote/runs.js');
+    const { remoteCatalog } = await import('../client/remote/catalog.js');
     const { remoteSchedules } = await import('../client/schedules/remote.js');
     const remote = { url, apiKey: process.env.FERMATA_API_KEY };
     return use({
@@ -47,8 +47,8 @@ export async function withSession<Result>(
 
   const temporal = process.env.TEMPORAL_ADDRESS ? 'external' : 'embedded';
   return withEngine(config, { temporal, worker: needs.worker }, async ({ services }) => {
-    const { runOperations } = await import('../client/runs.js');
-    const { catalogOperations } = await import('../client/catalog.js');
+    const { runOperations } = await import('../client/runs/local.js');
+    const { catalogOperations } = await import('../client/catalog/local.js');
     const { scheduleOperations } = await import('../client/schedules/local.js');
     const schedules = scheduleOperations(services, LOCAL_CALLER);
     const catalog = catalogOperations(services, LOCAL_CALLER);

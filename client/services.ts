@@ -9,9 +9,9 @@ import type { Config } from '../schemas/config.js';
 import { messageOf, Refusal } from '../schemas/refusal.js';
 import { isPostgresUrl, isS3Url } from '../store/back-ends.js';
 import { openStore, type Store } from '../store/store.js';
-import { payloadEncryption } from './payload-encryption.js';
+import { payloadEncryption } from './temporal/payload-encryption.js';
 import { builtinTools } from './builtin-tools.js';
-import { payloadStorage } from './payload-storage.js';
+import { payloadStorage } from './temporal/payload-storage.js';
 
 const READY_TIMEOUT_MS = 2000;
 

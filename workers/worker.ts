@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { createActivities } from '../activities/index.js';
 import { log } from '../client/log.js';
-import { reconcile } from '../client/reconciler.js';
+import { reconcile } from '../client/runs/reconciler.js';
 import type { Services } from '../client/services.js';
 import { TASK_QUEUE } from '../schemas/run.js';
 import { compiled } from './compiled.js';

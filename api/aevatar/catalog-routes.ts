@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { requireEntry, requireRevision, viewEntry } from '../../client/entries.js';
-import { readWorkflow, runnableNames } from '../../client/readable-workflows.js';
+import { requireEntry, requireRevision, viewEntry } from '../../client/catalog/entries.js';
+import { readWorkflow, runnableNames } from '../../client/catalog/readable-workflows.js';
 import type { EntryView } from '../../schemas/catalog.js';
 import { defineRoute } from '../route.js';
 import {

@@ -1,6 +1,12 @@
 // Which workflow a chat runs.
-import { nameKey } from '../../client/calls-between.js';
-import { type Bundle, type Document, loadDocument, loadSent, requireWorkflow } from '../../client/definitions.js';
+import { nameKey } from '../../client/catalog/calls-between.js';
+import {
+  type Bundle,
+  type Document,
+  loadDocument,
+  loadSent,
+  requireWorkflow,
+} from '../../client/catalog/definitions.js';
 import {
   bundleOf,
   entryOfActor,
@@ -8,8 +14,8 @@ import {
   requireEntry,
   requireRevision,
   worldNameOf,
-} from '../../client/entries.js';
-import { publish } from '../../client/publish.js';
+} from '../../client/catalog/entries.js';
+import { publish } from '../../client/catalog/publish.js';
 import type { Services } from '../../client/services.js';
 import type { ChatBody, ChatSource } from '../../schemas/chat.js';
 import { Refusal } from '../../schemas/refusal.js';

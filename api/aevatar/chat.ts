@@ -1,9 +1,9 @@
-import { nameKey } from '../../client/calls-between.js';
+import { nameKey } from '../../client/catalog/calls-between.js';
 import { fileDigests } from '../../client/files/receive.js';
-import { startOnce } from '../../client/idempotency.js';
-import { runFeed } from '../../client/run-feed.js';
+import { startOnce } from '../../client/runs/idempotency.js';
+import { runFeed } from '../../client/runs/feed.js';
 import type { Services } from '../../client/services.js';
-import { startRun } from '../../client/start.js';
+import { startRun } from '../../client/runs/start.js';
 import type { ChatFrame } from '../../schemas/chat-frames.js';
 import type { ChatMessage } from '../../schemas/chat.js';
 import { Refusal } from '../../schemas/refusal.js';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { nameKey } from '../../client/calls-between.js';
-import { requireRun } from '../../client/run-lookup.js';
-import type { RunOperations } from '../../client/run-operations.js';
+import { nameKey } from '../../client/catalog/calls-between.js';
+import { requireRun } from '../../client/runs/lookup.js';
+import type { RunOperations } from '../../client/runs/operations.js';
 import { Refusal } from '../../schemas/refusal.js';
 import { toolApprovalIdsSchema } from '../../schemas/run-view.js';
 import { defineRoute } from '../route.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { loadDocument } from '../../client/definitions.js';
+import { loadDocument } from '../../client/catalog/definitions.js';
 import { defineRoute } from '../route.js';
 import { withoutNulls } from './chat-input.js';
 import { checkName } from './chat-target.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { inspectRun, standingsWithin } from '../../client/run-reports.js';
+import { inspectRun, standingsWithin } from '../../client/runs/reports.js';
 import { currentStateSchema } from '../../schemas/chat-frames.js';
 import { defineRoute } from '../route.js';
 import { graphQuerySchema, listParameter, subgraphOf, takeParameter } from './graph.js';

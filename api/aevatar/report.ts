@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import type { StepAttempt } from '../../client/run-operations.js';
-import { inspectRun } from '../../client/run-reports.js';
-import { runOperations } from '../../client/runs.js';
+import type { StepAttempt } from '../../client/runs/operations.js';
+import { inspectRun } from '../../client/runs/reports.js';
+import { runOperations } from '../../client/runs/local.js';
 import type { Services } from '../../client/services.js';
 import type { Pending } from '../../schemas/run-view.js';
 import type { Caller } from '../../schemas/run.js';

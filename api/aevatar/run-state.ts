@@ -1,4 +1,4 @@
-import { inspectRun, type RunStanding } from '../../client/run-reports.js';
+import { inspectRun, type RunStanding } from '../../client/runs/reports.js';
 import type { Services } from '../../client/services.js';
 import type { CurrentState } from '../../schemas/chat-frames.js';
 import type { Caller } from '../../schemas/run.js';

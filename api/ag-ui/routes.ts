@@ -1,9 +1,9 @@
 import { fileDigests } from '../../client/files/receive.js';
-import { startOnce } from '../../client/idempotency.js';
-import { type FeedItem, runFeed } from '../../client/run-feed.js';
-import { runOperations } from '../../client/runs.js';
+import { startOnce } from '../../client/runs/idempotency.js';
+import { type FeedItem, runFeed } from '../../client/runs/feed.js';
+import { runOperations } from '../../client/runs/local.js';
 import type { Services } from '../../client/services.js';
-import { startRun } from '../../client/start.js';
+import { startRun } from '../../client/runs/start.js';
 import { hasEnded } from '../../schemas/run-view.js';
 import type { Caller } from '../../schemas/run.js';
 import { targetOf } from '../aevatar/chat-target.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { catalogOperations } from '../../client/catalog.js';
+import { catalogOperations } from '../../client/catalog/local.js';
 import * as shapes from '../../schemas/catalog.js';
 import { Refusal } from '../../schemas/refusal.js';
 import { defineRoute } from '../route.js';

@@ -1,6 +1,6 @@
-import { requireRun } from '../../client/run-lookup.js';
-import { findAttempt } from '../../client/run-steps.js';
-import { graphOfRun, timelineOf } from '../../client/run-timeline.js';
+import { requireRun } from '../../client/runs/lookup.js';
+import { findAttempt } from '../../client/runs/steps.js';
+import { graphOfRun, timelineOf } from '../../client/runs/timeline.js';
 import { stepAttemptSchema } from '../../schemas/step-attempt.js';
 import { graphSchema, timelineQuerySchema, timelineSchema } from '../../schemas/timeline.js';
 import { defineRoute } from '../route.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { listLlmRuns } from '../../client/llm-runs.js';
-import { requireRun } from '../../client/run-lookup.js';
+import { listLlmRuns } from '../../client/runs/llm-runs.js';
+import { requireRun } from '../../client/runs/lookup.js';
 import { llmRunSchema } from '../../schemas/llm-runs.js';
 import { runQuerySchema, startBodySchema, waitQuerySchema } from '../../schemas/api.js';
 import { runViewSchema } from '../../schemas/run-view.js';

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { loadConfig } from '../../dist/client/config.js';
-import { publish } from '../../dist/client/publish.js';
-import { runOperations } from '../../dist/client/runs.js';
+import { publish } from '../../dist/client/catalog/publish.js';
+import { runOperations } from '../../dist/client/runs/local.js';
 import { LOCAL_CALLER } from '../../dist/schemas/run.js';
 import { openEngine } from '../../dist/workers/engine.js';
 import { CALLS, connector, INPUT, PURE_STEPS } from '../work.js';

@@ -66,7 +66,7 @@ async function checkFolder(folder: string | undefined): Promise<void> {
 
 async function loadFolder(services: Services, folder: string | undefined) {
   if (folder === undefined) return undefined;
-  const { catalogOperations } = await import('../../client/catalog.js');
+  const { catalogOperations } = await import('../../client/catalog/local.js');
   const { reloadOnChange } = await import('../reload.js');
   return reloadOnChange(catalogOperations(services, LOCAL_CALLER), folder, services.config);
 }

@@ -1,4 +1,4 @@
-import { checkInput } from '../../client/start-checks.js';
+import { checkInput } from '../../client/runs/start-checks.js';
 import { virtualStart } from '../../kernel/virtual/start.js';
 import type { Surroundings } from '../../kernel/virtual/surroundings.js';
 import { VirtualWorld, type VirtualEnding } from '../../kernel/virtual/world.js';

@@ -4,8 +4,8 @@ import type { DraftReceipt } from '../../schemas/binding.js';
 import { Refusal } from '../../schemas/refusal.js';
 import type { Caller } from '../../schemas/run.js';
 import type { StoredDraft } from '../../store/drafts.js';
-import { fieldsOf } from '../definition-text.js';
-import { loadDocument } from '../document.js';
+import { fieldsOf } from '../catalog/definition-text.js';
+import { loadDocument } from '../catalog/document.js';
 import type { Services } from '../services.js';
 import { blockersIn, invalidDefinition } from './not-ready.js';
 

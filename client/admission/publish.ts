@@ -4,7 +4,7 @@ import type { Confirmation, ExecutionMode } from '../../schemas/admission.js';
 import type { Caller } from '../../schemas/run.js';
 import type { Definition, World } from '../../store/catalog-entry.js';
 import type { Save } from '../../store/catalog-save.js';
-import { nameKey } from '../calls-between.js';
+import { nameKey } from '../catalog/calls-between.js';
 import type { Services } from '../services.js';
 import { admitBundle, confirmationBlockers, proveSites } from './bind.js';
 import { digestOf } from './digest.js';

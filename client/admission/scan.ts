@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { callSitesOf } from '../../language/admission/call-sites.js';
 import { Refusal } from '../../schemas/refusal.js';
 import type { Entry } from '../../store/catalog-entry.js';
-import { loadDocument } from '../document.js';
+import { loadDocument } from '../catalog/document.js';
 import type { Services } from '../services.js';
 import { digestOf } from './digest.js';
 import { planProblem } from './proof.js';

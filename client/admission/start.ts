@@ -3,8 +3,8 @@ import type { Binding, Confirmation, ExecutionMode } from '../../schemas/admissi
 import type { Config } from '../../schemas/config.js';
 import type { Plan } from '../../schemas/plan.js';
 import type { Caller } from '../../schemas/run.js';
-import { calledPlan } from '../calls-between.js';
-import { type Bundle, withCalledWorkflows } from '../definitions.js';
+import { calledPlan } from '../catalog/calls-between.js';
+import { type Bundle, withCalledWorkflows } from '../catalog/definitions.js';
 import type { Services } from '../services.js';
 import { admitBundle, durableBlocker } from './bind.js';
 import { type Blocker, refuseIfBlocked } from './not-ready.js';

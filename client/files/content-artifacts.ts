@@ -9,7 +9,7 @@ import { Refusal } from '../../schemas/refusal.js';
 import type { Caller } from '../../schemas/run.js';
 import { sha256 } from '../../store/blobs.js';
 import type { RevisionDraft } from '../../store/content-artifacts.js';
-import { requireRun } from '../run-lookup.js';
+import { requireRun } from '../runs/lookup.js';
 import type { Services } from '../services.js';
 import type { FileContent } from './stored.js';
 

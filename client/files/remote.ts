@@ -1,5 +1,5 @@
 import type { FileRef, Upload } from '../../schemas/files.js';
-import { jsonCalls, type RemoteOptions, send } from '../remote-request.js';
+import { jsonCalls, type RemoteOptions, send } from '../remote/request.js';
 
 /** The stored files of a gateway, over its REST API. */
 export function remoteFiles(remote: RemoteOptions) {

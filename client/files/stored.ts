@@ -1,7 +1,7 @@
 import type { FileRef } from '../../schemas/files.js';
 import { Refusal } from '../../schemas/refusal.js';
 import type { Caller } from '../../schemas/run.js';
-import { requireRun } from '../run-lookup.js';
+import { requireRun } from '../runs/lookup.js';
 import type { Services } from '../services.js';
 
 export interface FileContent {

@@ -5,9 +5,9 @@ import type { FireRequest, FireView } from '../../schemas/schedules.js';
 import { sha256 } from '../../store/blobs.js';
 import type { Schedule, ScheduleKey } from '../../store/schedules.js';
 import { sealUnattendedEffects } from '../admission/unattended.js';
-import type { Bundle } from '../definitions.js';
+import type { Bundle } from '../catalog/definitions.js';
 import type { Services } from '../services.js';
-import { startRun } from '../start.js';
+import { startRun } from '../runs/start.js';
 import { instantText, promptAt } from './prompt.js';
 import { ownerOf, targetBundle, triggerOf } from './target.js';
 

@@ -1,4 +1,4 @@
-import { jsonCalls, type RemoteOptions } from '../remote-request.js';
+import { jsonCalls, type RemoteOptions } from '../remote/request.js';
 import type { ScheduleOperations } from './operations.js';
 
 /** The schedule operations of a gateway, over its REST API. */

@@ -1,7 +1,7 @@
 import type { Caller } from '../../schemas/run.js';
 import type { Schedule, ScheduleKey } from '../../store/schedules.js';
-import { type Bundle, requireWorkflow } from '../definitions.js';
-import { bundleOf, requireEntry, requireRevision } from '../entries.js';
+import { type Bundle, requireWorkflow } from '../catalog/definitions.js';
+import { bundleOf, requireEntry, requireRevision } from '../catalog/entries.js';
 import type { Services } from '../services.js';
 
 export const ownerOf = ({ scope, subject }: Schedule): Caller => ({ scope, subject });

@@ -16,7 +16,7 @@ import { FIRE_WORKFLOW_TYPE, type FireArguments } from '../../schemas/schedules.
 import { sha256 } from '../../store/blobs.js';
 import type { Schedule, ScheduleKey } from '../../store/schedules.js';
 import type { Services } from '../services.js';
-import { callTemporal } from '../temporal-calls.js';
+import { callTemporal } from '../temporal/calls.js';
 
 const OVERLAP_POLICIES = { allow: 'ALLOW_ALL', skip: 'SKIP', queue: 'BUFFER_ALL' } as const;
 

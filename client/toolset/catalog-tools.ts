@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { entryStatusSchema, type EntryView, type Saved } from '../../schemas/catalog.js';
-import { catalogOperations } from '../catalog.js';
-import { fieldsOf, withFields } from '../definition-text.js';
-import { requireEntry, requireRevision, viewEntry } from '../entries.js';
-import { listingContext } from '../surroundings.js';
+import { catalogOperations } from '../catalog/local.js';
+import { fieldsOf, withFields } from '../catalog/definition-text.js';
+import { requireEntry, requireRevision, viewEntry } from '../catalog/entries.js';
+import { listingContext } from '../catalog/surroundings.js';
 import { STEPS_GUIDE } from './language-guide.js';
 import { briefIssues, defineTool, type ToolContext } from './tool.js';
 import { worldArgument, worldIdOf, worldOf } from './worlds.js';

@@ -1,10 +1,10 @@
 import type { ChildOrder } from '../../schemas/calls.js';
 import { checkAdmission } from '../admission/start.js';
-import { requireSound } from '../check.js';
-import { withCalledWorkflows } from '../definitions.js';
-import { checkStatus } from '../entries.js';
-import { checkInput, checkPrices } from '../start-checks.js';
-import type { RunOrder } from '../start.js';
+import { requireSound } from '../catalog/check.js';
+import { withCalledWorkflows } from '../catalog/definitions.js';
+import { checkStatus } from '../catalog/entries.js';
+import { checkInput, checkPrices } from '../runs/start-checks.js';
+import type { RunOrder } from '../runs/start.js';
 import type { ToolContext } from './tool.js';
 
 type Order = Pick<RunOrder, 'bundle' | 'input' | 'debug' | 'cache' | 'strictSchema'>;

@@ -1,5 +1,5 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { send, type RemoteOptions } from '../remote-request.js';
+import { send, type RemoteOptions } from '../remote/request.js';
 import type { CallTool } from './mcp-server.js';
 
 type Answer = { result: CallToolResult } | { error: { message: string } };

@@ -1,6 +1,6 @@
 import { Refusal } from '../../schemas/refusal.js';
 import type { Pending } from '../../schemas/run-view.js';
-import { viewRun } from '../run-view.js';
+import { viewRun } from '../runs/view.js';
 import type { ToolContext } from './tool.js';
 
 /** Within the minute after which MCP clients give up on a call. */

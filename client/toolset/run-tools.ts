@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { Refusal } from '../../schemas/refusal.js';
 import type { Content } from '../../schemas/run.js';
-import { type Bundle, loadSent, requireWorkflow } from '../definitions.js';
-import { bundleOf, requireEntry, requireRevision } from '../entries.js';
-import { contentOf } from '../start-checks.js';
-import { startRun } from '../start.js';
+import { type Bundle, loadSent, requireWorkflow } from '../catalog/definitions.js';
+import { bundleOf, requireEntry, requireRevision } from '../catalog/entries.js';
+import { contentOf } from '../runs/start-checks.js';
+import { startRun } from '../runs/start.js';
 import { childOrder } from './child-order.js';
 import { STEPS_GUIDE } from './language-guide.js';
 import { runReply, WAIT_SECONDS } from './run-reply.js';

@@ -2,7 +2,7 @@
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import type { Issue } from '../../schemas/issue.js';
-import { invalidWorkflow } from '../invalid-workflow.js';
+import { invalidWorkflow } from '../catalog/invalid-workflow.js';
 import type { ToolContext } from './tool.js';
 
 /** What these can reach is bounded by the tool policy. A connector or a schedule would escape the calling role's grants. */

@@ -3,7 +3,7 @@ import type { Caller } from '../../schemas/run.js';
 import { type BindingBody, type BindingView, type ConfiguredWebhook, routeKeySchema } from '../../schemas/webhooks.js';
 import type { Binding, Pin } from '../../store/webhooks.js';
 import { sealUnattendedEffects } from '../admission/unattended.js';
-import { actorIdOf } from '../entries.js';
+import { actorIdOf } from '../catalog/entries.js';
 import type { Services } from '../services.js';
 import { configuredEntry, ownerOf, pinIdOf } from './configured.js';
 import { refuse } from './refusals.js';

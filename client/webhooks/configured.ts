@@ -7,7 +7,7 @@ import type { ConfiguredWebhook } from '../../schemas/webhooks.js';
 import type { Pin } from '../../store/webhooks.js';
 import { digestOf } from '../admission/digest.js';
 import { sealUnattendedEffects } from '../admission/unattended.js';
-import { requireWorkflow } from '../definitions.js';
+import { requireWorkflow } from '../catalog/definitions.js';
 import type { Services } from '../services.js';
 import { refuse } from './refusals.js';
 import type { WebhookRoute } from './route.js';

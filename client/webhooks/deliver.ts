@@ -2,7 +2,7 @@ import { Refusal } from '../../schemas/refusal.js';
 import { type DeliveryReceipt, routeKeySchema } from '../../schemas/webhooks.js';
 import { sha256 } from '../../store/blobs.js';
 import type { Services } from '../services.js';
-import { startRun } from '../start.js';
+import { startRun } from '../runs/start.js';
 import { boundRoute } from './bindings.js';
 import { configuredEntry, configuredRoute } from './configured.js';
 import { readPayload } from './payload.js';

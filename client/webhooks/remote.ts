@@ -1,6 +1,6 @@
 import type { Caller } from '../../schemas/run.js';
 import type { BindingBody, BindingView } from '../../schemas/webhooks.js';
-import { jsonCalls, type RemoteOptions, send } from '../remote-request.js';
+import { jsonCalls, type RemoteOptions, send } from '../remote/request.js';
 
 /** The webhook bindings of the caller's scope, over a gateway's REST API. */
 export function remoteWebhooks(remote: RemoteOptions) {

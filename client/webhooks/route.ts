@@ -1,7 +1,7 @@
 import type { Caller } from '../../schemas/run.js';
 import type { WebhookSettings } from '../../schemas/webhooks.js';
 import type { UnattendedSeal } from '../../schemas/admission.js';
-import type { Bundle } from '../definitions.js';
+import type { Bundle } from '../catalog/definitions.js';
 
 /** What a delivery needs of its route, whether that was bound through the API or configured. */
 export interface WebhookRoute {

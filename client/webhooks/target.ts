@@ -3,9 +3,9 @@ import type { BindingBody } from '../../schemas/webhooks.js';
 import type { Revision } from '../../store/catalog-entry.js';
 import type { Pin } from '../../store/webhooks.js';
 import { digestOf } from '../admission/digest.js';
-import { nameKey } from '../calls-between.js';
-import type { Bundle } from '../definitions.js';
-import { bundleOf, entryOfActor, isVisibleTo, requireRevision } from '../entries.js';
+import { nameKey } from '../catalog/calls-between.js';
+import type { Bundle } from '../catalog/definitions.js';
+import { bundleOf, entryOfActor, isVisibleTo, requireRevision } from '../catalog/entries.js';
 import type { Services } from '../services.js';
 import { refuse } from './refusals.js';
 

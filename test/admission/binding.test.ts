@@ -3,7 +3,7 @@ import { admitBundle } from '../../client/admission/bind.js';
 import { callProblem, planProblem } from '../../client/admission/proof.js';
 import { scanAdmissions } from '../../client/admission/scan.js';
 import { confirmationsOf, previewItems } from '../../client/admission/terms.js';
-import { requireWorkflow } from '../../client/definitions.js';
+import { requireWorkflow } from '../../client/catalog/definitions.js';
 import { loadWorkflow } from '../../language/document/load.js';
 import { LOCAL_CALLER } from '../../schemas/run.js';
 import { cli } from '../support/cli.js';

@@ -8,7 +8,7 @@ import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import Database from 'libsql';
 import { startGateway } from '../../api/gateway.js';
 import { ROUTES } from '../../api/route-table.js';
-import { createClient } from '../../client/remote-gateway.js';
+import { createClient } from '../../client/remote/gateway.js';
 import { closeServices, openServices } from '../../client/services.js';
 import { connectExternal } from '../../workers/connection.js';
 import { serve } from '../support/servers.js';

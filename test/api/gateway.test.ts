@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { startGateway } from '../../api/gateway.js';
 import { ROUTES } from '../../api/route-table.js';
-import { remoteRuns } from '../../client/remote.js';
+import { remoteRuns } from '../../client/remote/runs.js';
 import { runViewSchema } from '../../schemas/run-view.js';
 import { startStack, type Stack } from '../support/stack.js';
 

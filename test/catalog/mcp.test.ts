@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { runOperations } from '../../client/runs.js';
+import { runOperations } from '../../client/runs/local.js';
 import { EXAMPLE_STEPS } from '../../client/toolset/language-guide.js';
 import { serveModel } from '../support/servers.js';
 import { type Stack, startStack } from '../support/stack.js';

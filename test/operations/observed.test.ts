@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { payloadEncryption } from '../../client/payload-encryption.js';
+import { payloadEncryption } from '../../client/temporal/payload-encryption.js';
 import { folderName } from '../../store/blobs.js';
 import { logFields } from '../../workers/connection.js';
 import { openEngine } from '../../workers/engine.js';

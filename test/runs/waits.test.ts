@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { runOperations } from '../../client/runs.js';
+import { runOperations } from '../../client/runs/local.js';
 import { post, useApiStack, workflow } from '../support/api-stack.js';
 import { filesHolding, historyText } from '../support/stored.js';
 import { until } from '../support/temporal.js';

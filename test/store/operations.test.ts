@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
-import { publish as publishAll } from '../../client/publish.js';
-import { reconcile } from '../../client/reconciler.js';
-import { composeStart } from '../../client/run-start.js';
-import { runOperations } from '../../client/runs.js';
+import { publish as publishAll } from '../../client/catalog/publish.js';
+import { reconcile } from '../../client/runs/reconciler.js';
+import { composeStart } from '../../client/runs/compose-start.js';
+import { runOperations } from '../../client/runs/local.js';
 import { loadWorkflow } from '../../language/document/load.js';
 import { LOCAL_CALLER } from '../../schemas/run.js';
 import { openEngine } from '../../workers/engine.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { startGateway } from '../../api/gateway.js';
 import { loadConfig } from '../../client/config.js';
-import { runOperations } from '../../client/runs.js';
+import { runOperations } from '../../client/runs/local.js';
 import { hasEnded, type RunView } from '../../schemas/run-view.js';
 import { LOCAL_CALLER } from '../../schemas/run.js';
 import { openEngine } from '../../workers/engine.js';

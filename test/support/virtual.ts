@@ -1,5 +1,5 @@
 import { Simulation } from '../../cli/testing/simulate.js';
-import { contentOf } from '../../client/start-checks.js';
+import { contentOf } from '../../client/runs/start-checks.js';
 import { receiveSignal, receiveStop } from '../../kernel/inbox.js';
 import { loadWorkflow } from '../../language/document/load.js';
 import type { NewEvent } from '../../schemas/events.js';

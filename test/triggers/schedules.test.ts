@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { createClient } from '../../client/remote-gateway.js';
+import { createClient } from '../../client/remote/gateway.js';
 import { fire } from '../../client/schedules/fire.js';
 import { remoteSchedules } from '../../client/schedules/remote.js';
 import { cli } from '../support/cli.js';

@@ -4,7 +4,7 @@ import { request as httpRequest } from 'node:http';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { sign } from '@octokit/webhooks-methods';
 import Stripe from 'stripe';
-import { createClient } from '../../client/remote-gateway.js';
+import { createClient } from '../../client/remote/gateway.js';
 import { serve } from '../support/servers.js';
 import { type Stack, startStack } from '../support/stack.js';
 import { anotherGateway, auth, bindNote, echo, request } from './support.js';

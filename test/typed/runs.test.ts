@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { publish } from '../../client/publish.js';
-import { runOperations } from '../../client/runs.js';
+import { publish } from '../../client/catalog/publish.js';
+import { runOperations } from '../../client/runs/local.js';
 import { LOCAL_CALLER } from '../../schemas/run.js';
 import { everythingOverStdio } from '../support/mcp.js';
 import { serve, serveModel } from '../support/servers.js';

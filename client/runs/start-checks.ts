@@ -1,0 +1,59 @@
+// What is checked before a run is accepted.
+import { schemaErrors } from '../../integrations/json-schema.js';
+import { unpricedModels } from '../../integrations/models/pricing.js';
+import { CallError } from '../../schemas/calls.js';
+import type { Config } from '../../schemas/config.js';
+import type { JsonSchema, Plan } from '../../schemas/plan.js';
+import { Refusal } from '../../schemas/refusal.js';
+import type { Content } from '../../schemas/run.js';
+
+export function contentOf(value: unknown = ''): Content {
+  return typeof value === 'string' ? { text: value } : { text: JSON.stringify(value), json: true };
+}
+
+export function checkSize({ limits }: Config, what: string, texts: (string | undefined)[]): void {
+  const bytes = texts.reduce((sum, text = '') => sum + Buffer.byteLength(text), 0);
+  if (bytes <= limits.max_value_bytes) return;
+  const message = `${what} is ${bytes} bytes, and limits.max_value_bytes allows ${limits.max_value_bytes}.`;
+  throw new Refusal('too_large', 'LIMIT_EXCEEDED', message);
+}
+
+export async function checkInput({ name, inputSchema }: Plan, input: Content): Promise<void> {
+  if (!inputSchema) return;
+  const errors = await contentErrors(inputSchema, input).catch((cause: unknown) => {
+    if (!(cause instanceof CallError)) throw cause;
+    throw new Refusal('invalid', cause.failure.code, `In the input_schema of '${name}', ${cause.message}`, { cause });
+  });
+  if (errors.length === 0) return;
+  const issues = errors.map((message) => ({
+    code: 'invalid_input',
+    severity: 'error' as const,
+    message,
+    path: 'input',
+  }));
+  const message = `The input does not meet the input_schema of '${name}': ${errors.join('; ')}`;
+  throw new Refusal('invalid', 'INVALID_INPUT', message, { issues });
+}
+
+export async function contentErrors(schema: JsonSchema, { text, json }: Content): Promise<string[]> {
+  if (!json && schema.type === 'string') return schemaErrors(schema, text);
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    const isFitAsText = (await schemaErrors(schema, text)).length === 0;
+    return isFitAsText ? [] : [text === '' ? 'it is empty' : `it is not JSON (${(error as Error).message})`];
+  }
+  return schemaErrors(schema, value);
+}
+
+/** The entry's cost cap covers the workflows that it calls. */
+export function checkPrices(config: Config, entry: Plan, bundle: Plan[], modelOverride?: string): void {
+  const capped = (plan: Plan) => (entry.budget?.maxCostUsd === undefined ? plan : { ...plan, budget: entry.budget });
+  const [model] = bundle.flatMap((plan) =>
+    unpricedModels(config, capped(plan), plan === entry ? modelOverride : undefined),
+  );
+  if (model === undefined) return;
+  const message = `budget.max_cost_usd needs a price for the model '${model}'. Add one under its provider's \`prices\`.`;
+  throw new Refusal('invalid', 'MODEL_UNPRICED', message);
+}
