@@ -40,6 +40,9 @@ export default async function setUp({ rootDir, testPathPatterns }) {
   for (const name of Object.keys(process.env)) if (foreign.test(name)) delete process.env[name];
   process.env.TEMPORAL_CONFIG_FILE = join(scratch, 'absent.toml');
 
+  // The servers here are short-lived, so their memory matters less than their time.
+  process.env.GOGC ??= '400';
+
   globalThis.tearDownSuite = async () => {
     provider.close().closeAllConnections();
     await starting?.catch(() => {});
