@@ -11,7 +11,7 @@ export default {
   globalTeardown: '<rootDir>/test/support/global-teardown.js',
   // zod keeps its settings on the global object, and Jest warns when it reads them after a cleanup.
   testEnvironmentOptions: { globalsCleanup: 'off' },
-  // Most tests wait on servers, so even two cores can run three files.
-  maxWorkers: Math.max(3, Math.floor(availableParallelism() / 2)),
+  // Most tests wait on servers, so even two cores can run two files.
+  maxWorkers: Math.max(2, Math.floor(availableParallelism() / 2)),
   testTimeout: 60_000,
 };
