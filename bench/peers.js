@@ -2,13 +2,16 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { temporalProcess } from '../test/support/cluster.js';
 import { startPostgres } from '../test/support/postgres.js';
 import { CALLS, median } from './work.js';
 
 const IN_FLIGHT = 25;
 const RUNS = { posts: 75, gets: 50, pure: 50 };
-const LONE_RUNS = 5;
+const LONE_RUNS = 15;
+/** Temporal goes on working off the timers of ended runs for this long. */
+const SETTLE_MS = 6000;
 const CONTESTS = {
   posts: ['fermata', 'hand-written', 'langgraph', 'dbos'],
   gets: ['fermata', 'hand-written'],
@@ -39,38 +42,49 @@ export async function comparePeers(dir, api, { rounds, note }) {
     const settings = { dir, url: api.url, temporalAddress: temporal.address, postgresUrl: postgres.url };
     for (const name of CONTESTS.posts) await (entered[name] = enter(name, settings)).ready;
 
-    const samples = [];
-    // Round 0 only warms up.
-    for (let round = 0; round <= rounds; round++) {
+    async function playRound(round, runsOf, inFlight) {
+      const samples = [];
       for (const [kind, names] of Object.entries(CONTESTS)) {
-        for (const name of round % 2 ? names : names.toReversed()) {
-          const sample = await measure(entered[name], api, kind, round === 0 ? IN_FLIGHT : RUNS[kind]);
-          if (round > 0) samples.push({ kind, name, ...sample });
-        }
+        for (const name of round % 2 ? names : names.toReversed())
+          samples.push({ kind, name, ...(await measure(entered[name], api, { kind, runs: runsOf(kind), inFlight })) });
       }
+      return samples;
+    }
+
+    const [loaded, lone] = [[], []];
+    // This one only warms up.
+    await playRound(0, () => IN_FLIGHT, IN_FLIGHT);
+    for (let round = 1; round <= rounds; round++) {
+      loaded.push(...(await playRound(round, (kind) => RUNS[kind], IN_FLIGHT)));
       note(`Peers: round ${round} of ${rounds}`);
     }
-    return mediansOf(samples);
+    await sleep(SETTLE_MS);
+    for (let round = 1; round <= LONE_RUNS; round++) lone.push(...(await playRound(round, () => 1, 1)));
+    return mediansOf(loaded, lone);
   } finally {
     await Promise.all([...Object.values(entered).map(({ leave }) => leave()), temporal.kill(), postgres?.kill()]);
   }
 }
 
-async function measure({ ask }, api, kind, runs) {
+async function measure({ ask }, api, order) {
+  const { kind, runs } = order;
   const callsBefore = api.calls;
-  const loaded = await ask({ kind, runs, inFlight: IN_FLIGHT });
-  const lone = await ask({ kind, runs: LONE_RUNS, inFlight: 1 });
-  const [made, due] = [api.calls - callsBefore, kind === 'pure' ? 0 : CALLS * (runs + LONE_RUNS)];
+  const sample = await ask(order);
+  const [made, due] = [api.calls - callsBefore, kind === 'pure' ? 0 : CALLS * runs];
   // A read may be repeated.
   if (kind === 'gets' ? made < due : made !== due) throw new Error(`Runs of ${kind} made ${made} calls, not ${due}`);
-  return { ...loaded, loneLatencyMs: lone.latencyMs };
+  return sample;
 }
 
-function mediansOf(samples) {
+function mediansOf(loaded, lone) {
   const figures = (kind, name) => {
-    const own = samples.filter((sample) => sample.kind === kind && sample.name === name);
-    const keys = ['runsPerSecond', 'latencyMs', 'loneLatencyMs'];
-    return Object.fromEntries(keys.map((key) => [key, median(own.map((sample) => sample[key]))]));
+    const of = (samples, key) =>
+      median(samples.filter((each) => each.kind === kind && each.name === name).map((each) => each[key]));
+    return {
+      runsPerSecond: of(loaded, 'runsPerSecond'),
+      latencyMs: of(loaded, 'latencyMs'),
+      loneLatencyMs: of(lone, 'latencyMs'),
+    };
   };
   const contest = ([kind, names]) => [kind, Object.fromEntries(names.map((name) => [name, figures(kind, name)]))];
   return Object.fromEntries(Object.entries(CONTESTS).map(contest));
