@@ -56,11 +56,19 @@ export class Waits {
     return pending;
   }
 
-  /** Whether the run waits for someone, and has taken in every answer that was sent to it. */
-  async needsSomeone(runId: string): Promise<boolean> {
-    const waits = this.db.selectFrom('waits').where('shown_in', '=', runId);
-    const { answered } = await waits.select(({ fn }) => fn.max('answered').as('answered')).executeTakeFirstOrThrow();
-    return answered === 0;
+  /**
+   * Whether the run has ended, or waits for someone and has taken in every answer that was sent to it. A waiting caller
+   * asks at every change, so this is one narrow query.
+   */
+  async isSettled(runId: string): Promise<boolean> {
+    const { answered, status } = await this.db
+      .selectFrom('runs')
+      .leftJoin('waits', 'shown_in', 'runs.id')
+      .select(({ fn }) => [fn.max('answered').as('answered'), fn.max('status').as('status')])
+      .where('runs.id', '=', runId)
+      .where('phase', '!=', 'withdrawn')
+      .executeTakeFirstOrThrow();
+    return status !== 'running' || answered === 0;
   }
 
   /** Notes that an answer is on its way to one of the waits that a run shows, or to all of them. */

@@ -105,7 +105,7 @@ async function* agentEvents(
 async function interruptsAt({ store: { waits } }: Services, runId: string, item: FeedItem) {
   if (item.type !== 'caught_up') return [];
   const questions = item.pending.filter(({ kind }) => kind !== 'wait_signal');
-  if (questions.length === 0 || !(await waits.needsSomeone(runId))) return [];
+  if (questions.length === 0 || !(await waits.isSettled(runId))) return [];
   // An answer may have been taken since `item` was read.
   const open = new Set((await waits.pending(runId)).map((wait) => `${wait.runId} ${wait.waitId}`));
   if (questions.some((wait) => !open.has(`${wait.runId} ${wait.waitId}`))) return [];

@@ -62,7 +62,8 @@ async function holdUntilSettled(
   if (!waitSeconds) return;
   const { changes, waits } = services.store;
   const untilMs = Date.now() + waitSeconds * 1000;
-  for await (const { status } of changes.watch(runId, () => requireRun(services, caller, runId), signal)) {
-    if (Date.now() >= untilMs || status !== 'running' || (await waits.needsSomeone(runId))) return;
+  await requireRun(services, caller, runId);
+  for await (const isSettled of changes.watch(runId, () => waits.isSettled(runId), signal)) {
+    if (isSettled || Date.now() >= untilMs) return;
   }
 }

@@ -151,12 +151,16 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
       expect([await listed('waiting'), await listed('running')]).toEqual([[root.runId], []]);
 
       await store.waits.setAnswered(child.runId, 'w2', true);
-      expect(await store.waits.needsSomeone(root.runId)).toBe(false);
+      expect(await store.waits.isSettled(root.runId)).toBe(false);
       await store.events.append(child.runId, [event('no', { type: 'signal.rejected' })]);
-      expect(await store.waits.needsSomeone(root.runId)).toBe(true);
+      expect(await store.waits.isSettled(root.runId)).toBe(true);
 
       await store.lifecycle.finish(child, completed());
       expect([await listed('waiting'), await listed('running')]).toEqual([[], [root.runId]]);
+      expect([await store.waits.isSettled(child.runId), await store.waits.isSettled(root.runId)]).toEqual([
+        true,
+        false,
+      ]);
     });
 
     test('the first outcome stands, and nothing follows it until a dead letter is reopened once', async () => {
