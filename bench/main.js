@@ -34,7 +34,7 @@ function ratiosOf({ peers, fanOut }) {
 }
 
 const { values, positionals } = parseArgs({
-  options: { json: { type: 'boolean' }, rounds: { type: 'string', default: '3' } },
+  options: { json: { type: 'boolean' }, rounds: { type: 'string' } },
   allowPositionals: true,
 });
 const unknown = positionals.find((name) => !Object.hasOwn(PARTS, name));
@@ -46,7 +46,7 @@ const note = (text) => values.json || console.error(`${Math.round(performance.no
 const figures = {};
 try {
   for (const name of positionals.length > 0 ? positionals : USUAL_PARTS) {
-    figures[name] = await PARTS[name](dir, api, { rounds: Number(values.rounds), note });
+    figures[name] = await PARTS[name](dir, api, { rounds: values.rounds && Number(values.rounds), note });
     note(`Measured ${name}`);
   }
 } finally {

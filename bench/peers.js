@@ -8,7 +8,7 @@ import { startPostgres } from '../test/support/postgres.js';
 import { CALLS, median } from './work.js';
 
 const IN_FLIGHT = 25;
-const RUNS = { posts: 75, gets: 50, pure: 50 };
+const RUNS = { posts: 50, gets: 50, pure: 25 };
 const LONE_RUNS = 15;
 /** Temporal goes on working off the timers of ended runs for this long. */
 const SETTLE_MS = 6000;
@@ -32,7 +32,7 @@ function enter(name, settings) {
 }
 
 /** By kind of work and contestant: runs a second and their latency under load, and the latency of a lone run. */
-export async function comparePeers(dir, api, { rounds, note }) {
+export async function comparePeers(dir, api, { rounds = 5, note }) {
   const temporal = await temporalProcess(join(dir, 'temporal'));
   const entered = {};
   let postgres;

@@ -38,7 +38,7 @@ function fanOutOf(calls) {
   return { step, input, output: JSON.stringify(input), calls };
 }
 
-export const fanOut = (dir, api, { rounds, note }) =>
+export const fanOut = (dir, api, { rounds = 3, note }) =>
   onFreshWorker(dir, api, async (runs) => {
     const [small, large] = [[], []];
     await secondsToRun(runs, api, fanOutOf(200));
