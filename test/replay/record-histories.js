@@ -10,7 +10,7 @@ import { Client, Connection } from '@temporalio/client';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { createClient } from '../../dist/client/index.js';
 import { startCluster } from '../support/cluster.js';
-import { SCENARIOS } from './scenarios.js';
+import { INTERRUPTED, SCENARIOS } from './scenarios.js';
 
 const fileOf = (name) => new URL(`../fixtures/histories/${name}.json`, import.meta.url);
 
@@ -58,6 +58,15 @@ try {
     await save(name, runId);
   }
   await saveFirstOfType('lock', 'lease');
+
+  const endings = { stopped: (id) => runs.stop(id, {}), cancelled: (id) => workflow.getHandle(id).cancel() };
+  for (const [name, end] of Object.entries(endings)) {
+    if (existsSync(fileOf(name))) continue;
+    const { runId } = await runs.start({ workflowYamls: INTERRUPTED, input: 'order' }, { waitSeconds: 5 });
+    await end(runId);
+    await workflow.result(runId).catch(() => {});
+    await save(name, runId);
+  }
 
   const schedule = {
     scheduleId: 'yearly',

@@ -1,4 +1,4 @@
-// Runs that between them issue every kind of Temporal command that a run or a lease can.
+// Runs whose histories are recorded for replay, and runs left waiting in a data folder.
 const post = (id, path, more = '') =>
   `{id: ${id}, type: http_post, parameters: {connector: api, path: ${path}}, ${more}}`;
 const workflow = (name, ...steps) => `{name: ${name}, steps: [${steps}]}`;
@@ -39,6 +39,12 @@ export const SCENARIOS = {
     ),
   ],
 };
+
+/** A parent whose child waits, to be ended from outside. */
+export const INTERRUPTED = [
+  workflow('outer', '{id: call, type: workflow_call, parameters: {workflow: idle}}'),
+  workflow('idle', '{id: go, type: wait_signal}'),
+];
 
 /** Long enough to be kept in blobs. */
 export const LONG_INPUT = 'line\n'.repeat(5000);
