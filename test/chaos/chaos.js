@@ -17,6 +17,7 @@ const draw = (fields, seed, numRuns) => fc.sample(fc.noBias(fc.record(fields)), 
  * are under way, and starts it again. `others` are further processes that can be victims, by kind.
  */
 export async function chaos(dir, { seed, runs, victims, others, config, onRound, ...layout }) {
+  if (runs < victims.length) throw new Error('Each kill needs a run to cut off: ask for more runs or fewer kills.');
   const fate = fc.constantFrom(...Object.keys(STEPS));
   const orders = draw({ fate, account: fc.nat(ACCOUNTS - 1), callMs: fc.integer({ min: 20, max: 200 }) }, seed, runs);
   orders.forEach((order, id) => (order.id = id));
@@ -44,6 +45,7 @@ export async function chaos(dir, { seed, runs, victims, others, config, onRound,
     });
     const placed = Promise.all(share.map((order) => placeOrder(order, cluster.gateways, signal)));
     await Promise.race([killed, placed]);
+    if (killedAt === undefined) throw new Error(`The round's runs ended before its ${kind} was killed`);
     const cutOff = new Map(share.map((order) => [order, latestCall(order)]).filter(isMidStride));
     await victim.start();
     await placed;

@@ -6,6 +6,8 @@ import { parseArgs } from 'node:util';
 import { chaos } from './chaos.js';
 import { startSharedServers } from './shared-servers.js';
 
+const LONGEST_RECOVERY_MS = 10_000;
+
 const number = (value) => ({ type: 'string', default: `${value}` });
 const { values } = parseArgs({
   options: { seed: number(1), runs: number(200), kills: number(24), shared: { type: 'boolean' } },
@@ -25,9 +27,12 @@ const sorted = recoveriesMs.sort((a, b) => a - b);
 const workerRecoveryMs = { measured: sorted.length, median: sorted[sorted.length >> 1], longest: sorted.at(-1) };
 console.log(JSON.stringify({ ...report, workerRecoveryMs }, null, 2));
 
-if (report.errors.length === 0 && Object.values(report.violations).every((count) => count === 0)) {
+const keptPromises = report.errors.length === 0 && Object.values(report.violations).every((count) => count === 0);
+const recovered = sorted.length > 0 && sorted.every((ms) => ms <= LONGEST_RECOVERY_MS);
+if (keptPromises && recovered) {
   await rm(dir, { recursive: true });
 } else {
-  console.error(`A promise was broken. The logs and data are in ${dir}.`);
+  const fault = keptPromises ? `Recovery was not seen within ${LONGEST_RECOVERY_MS} ms` : 'A promise was broken';
+  console.error(`${fault}. The logs and data are in ${dir}.`);
   process.exitCode = 1;
 }
