@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { INPUT } from './work.js';
+import { OUTPUTS } from './work.js';
 
 const CHUNK = { choices: [{ index: 0, delta: { content: 'first-token' } }] };
 const LAST_CHUNK = { choices: [{ index: 0, delta: {}, finish_reason: 'stop' }] };
@@ -14,7 +14,7 @@ export async function startEchoServer() {
   const server = createServer(async (request, response) => {
     const body = await text(request);
     state.calls += 1;
-    if (!request.url.startsWith('/v1/')) return void response.end(request.method === 'GET' ? INPUT : body);
+    if (!request.url.startsWith('/v1/')) return void response.end(request.method === 'GET' ? OUTPUTS.gets : body);
     state.firstTokenAt = performance.now();
     response.writeHead(200, { 'content-type': 'text/event-stream' }).write(frame(CHUNK));
     setTimeout(() => response.end(`${frame(LAST_CHUNK)}data: [DONE]\n\n`), REST_OF_REPLY_MS);

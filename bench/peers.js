@@ -9,7 +9,7 @@ import { CALLS, median } from './work.js';
 
 const IN_FLIGHT = 25;
 const RUNS = { posts: 50, gets: 50, pure: 25 };
-const LONE_RUNS = 15;
+const LONE_RUNS = 16;
 /** Temporal goes on working off the timers of ended runs for this long. */
 const SETTLE_MS = 6000;
 const CONTESTS = {
@@ -32,7 +32,7 @@ function enter(name, settings) {
 }
 
 /** By kind of work and contestant: runs a second and their latency under load, and the latency of a lone run. */
-export async function comparePeers(dir, api, { rounds = 5, note }) {
+export async function comparePeers(dir, api, { rounds = 4, note }) {
   const temporal = await temporalProcess(join(dir, 'temporal'));
   const entered = {};
   let postgres;
@@ -45,6 +45,7 @@ export async function comparePeers(dir, api, { rounds = 5, note }) {
     async function playRound(round, runsOf, inFlight) {
       const samples = [];
       for (const [kind, names] of Object.entries(CONTESTS)) {
+        // The second pays for the timers of the first, so the order flips and the rounds are even in number.
         for (const name of round % 2 ? names : names.toReversed())
           samples.push({ kind, name, ...(await measure(entered[name], api, { kind, runs: runsOf(kind), inFlight })) });
       }

@@ -3,8 +3,8 @@ export const CALLS = 10;
 export const PURE_STEPS = 100;
 export const INPUT = '{"order":1042}';
 
-/** What each kind of run must give. The server echoes a POST, and answers a GET with the input. */
-export const OUTPUTS = { posts: INPUT, gets: INPUT, pure: `${PURE_STEPS}` };
+/** What each kind of run must give. The server echoes a POST. */
+export const OUTPUTS = { posts: INPUT, gets: '{"stock":7}', pure: `${PURE_STEPS}` };
 
 export async function call(url, method, body) {
   const reply = await fetch(
@@ -21,7 +21,10 @@ export const connector = (url) => ({
   http: { baseUrl: url, allowedMethods: ['GET', 'POST'], allowedPaths: ['/'] },
 });
 
-export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+export function median(numbers) {
+  const sorted = numbers.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
 
 /** Does `work` `count` times, `inFlight` at once, and gives how long each took. */
 export async function repeat(count, inFlight, work) {
