@@ -49,24 +49,24 @@ async function saveFirstOfType(name, type) {
       return save(name, workflowId);
 }
 
-try {
-  for (const [name, workflowYamls] of Object.entries(SCENARIOS)) {
-    if (existsSync(fileOf(name))) continue;
-    const { runId, pending } = await runs.start({ workflowYamls, input: 'order' }, { waitSeconds: 60 });
-    for (const { stepId } of pending) await runs.resume(runId, { stepId, approved: true });
-    await workflow.result(runId).catch(() => {});
-    await save(name, runId);
-  }
-  await saveFirstOfType('lock', 'lease');
+/** Starts a run, lets `end` bring it to its end, and saves its history. */
+async function record(name, workflowYamls, end, waitSeconds) {
+  if (existsSync(fileOf(name))) return;
+  const run = await runs.start({ workflowYamls, input: 'order' }, { waitSeconds });
+  await end(run);
+  await workflow.result(run.runId).catch(() => {});
+  await save(name, run.runId);
+}
 
-  const endings = { stopped: (id) => runs.stop(id, {}), cancelled: (id) => workflow.getHandle(id).cancel() };
-  for (const [name, end] of Object.entries(endings)) {
-    if (existsSync(fileOf(name))) continue;
-    const { runId } = await runs.start({ workflowYamls: INTERRUPTED, input: 'order' }, { waitSeconds: 5 });
-    await end(runId);
-    await workflow.result(runId).catch(() => {});
-    await save(name, runId);
-  }
+async function approve({ runId, pending }) {
+  for (const { stepId } of pending) await runs.resume(runId, { stepId, approved: true });
+}
+
+try {
+  for (const [name, workflowYamls] of Object.entries(SCENARIOS)) await record(name, workflowYamls, approve, 60);
+  await saveFirstOfType('lock', 'lease');
+  await record('stopped', INTERRUPTED, ({ runId }) => runs.stop(runId, {}), 5);
+  await record('cancelled', INTERRUPTED, ({ runId }) => workflow.getHandle(runId).cancel(), 5);
 
   const schedule = {
     scheduleId: 'yearly',
