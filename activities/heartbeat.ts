@@ -1,12 +1,17 @@
 // Heartbeats show that a worker lives, and the reply to one is how an activity learns that it is cancelled. A thousand slow
 // calls cannot each ask twice a second. So they beat only as often as their timeout needs, and one listener for each worker
 // reads from the store which calls have been cancelled, and has those beat at once. Temporal still has the last word.
-import { Context } from '@temporalio/activity';
+import { Context, type Info } from '@temporalio/activity';
 import type { Store } from '../store/store.js';
 
 const ASKING_MS = 500;
-const BEATS_PER_TIMEOUT = 2;
+/** The share of its timeout after which a call beats. One that a late beat cannot repeat needs less of a margin. */
+const PACES = { usual: 0.5, takenOver: 0.85 };
 const LISTENING_MS = 250;
+
+/** Whether the next attempt would take the call over (`takeover.ts`) and not make it again. */
+export const isTakenOver = ({ activityType, retryPolicy }: Info) =>
+  activityType === 'model' && retryPolicy?.maximumAttempts !== 1;
 
 /** For an activity that has no other way to learn of a cancellation, or is brief anyway. */
 export function heartbeating<Request, Reply>(
@@ -17,29 +22,45 @@ export function heartbeating<Request, Reply>(
 
 async function beatingEvery<Reply>(intervalMs: number, work: () => Promise<Reply>): Promise<Reply> {
   const context = Context.current();
-  const timer = setInterval(() => context.heartbeat(), intervalMs);
+  const beat = () => {
+    context.heartbeat();
+    timer = setTimeout(beat, intervalMs);
+  };
+  // Temporal's clock has run while the activity waited for a busy worker.
+  const waitedMs = Math.min(Math.max(Date.now() - context.info.currentAttemptScheduledTimestampMs, 0), intervalMs);
+  let timer = setTimeout(beat, intervalMs - waitedMs);
   try {
     return await work();
   } finally {
-    clearInterval(timer);
+    clearTimeout(timer);
   }
 }
 
 export class CancelListener {
-  private readonly calls = new Map<Context, string>();
+  private readonly callIds = new Map<() => unknown, string>();
   private timer?: NodeJS.Timeout;
 
   constructor(private readonly store: Store) {}
 
   async during<Reply>(callId: string, work: () => Promise<Reply>): Promise<Reply> {
     const context = Context.current();
-    this.calls.set(context, callId);
-    this.listenLater();
+    const stopListening = this.listenFor(callId, () => context.heartbeat());
+    const { heartbeatTimeoutMs = 0 } = context.info;
     try {
-      return await beatingEvery((context.info.heartbeatTimeoutMs ?? 0) / BEATS_PER_TIMEOUT || ASKING_MS, work);
+      return await beatingEvery(
+        heartbeatTimeoutMs * PACES[isTakenOver(context.info) ? 'takenOver' : 'usual'] || ASKING_MS,
+        work,
+      );
     } finally {
-      this.calls.delete(context);
+      stopListening();
     }
+  }
+
+  /** Calls `onCancel`, again and again, while the store names the call. Gives the function that ends this. */
+  listenFor(callId: string, onCancel: () => unknown): () => void {
+    this.callIds.set(onCancel, callId);
+    this.listenLater();
+    return () => this.callIds.delete(onCancel);
   }
 
   private listenLater(): void {
@@ -47,10 +68,11 @@ export class CancelListener {
   }
 
   private async listen(): Promise<void> {
+    const { callIds, store } = this;
     // While the store is down, a call hears of it by its next heartbeat.
-    const cancelled = this.calls.size > 0 ? await this.store.cancellations.recent().catch(() => undefined) : undefined;
-    for (const [context, callId] of cancelled?.size ? this.calls : []) if (cancelled?.has(callId)) context.heartbeat();
+    const cancelled = callIds.size > 0 ? await store.cancellations.recent().catch(() => undefined) : undefined;
+    for (const [onCancel, callId] of cancelled?.size ? callIds : []) if (cancelled?.has(callId)) onCancel();
     this.timer = undefined;
-    if (this.calls.size > 0) this.listenLater();
+    if (callIds.size > 0) this.listenLater();
   }
 }

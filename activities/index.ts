@@ -29,7 +29,7 @@ import { CancelListener, heartbeating } from './heartbeat.js';
 import { requestLease } from './lease.js';
 import { patientStore } from './patient-store.js';
 import { quickCalls } from './quick-calls.js';
-import { withTakeover } from './takeover.js';
+import { Takeover } from './takeover.js';
 
 export function createActivities(bare: Platform): object {
   const platform = { ...bare, store: patientStore(bare.store) };
@@ -49,7 +49,7 @@ export function createActivities(bare: Platform): object {
   );
 
   const calls = {
-    model: callActivity(bare, listener, withTakeover(askModel)),
+    model: callActivity(bare, listener, new Takeover(bare.store, listener, askModel).call),
     eventModules: outside<'eventModules'>(toolbox.eventModules),
     listTools: outside<'listTools'>(toolbox.listTools),
     tool: outside<'tool'>((request, context) =>

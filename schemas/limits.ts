@@ -26,10 +26,8 @@ export const limitsSchema = z.strictObject({
   max_silence_ms: z
     .int()
     .min(2000)
-    .default(7_000)
-    .describe(
-      'How long a call may show no sign of life before its worker counts as lost. It sends a heartbeat twice in that time.',
-    ),
+    .default(8_000)
+    .describe('How long a call may show no sign of life before its worker counts as lost.'),
   max_history_events: limit(4_000, "Events in a run's Temporal history before it continues as new."),
 });
 export type Limits = z.infer<typeof limitsSchema>;

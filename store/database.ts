@@ -3,6 +3,7 @@ import * as agreements from './migrations/agreements.js';
 import * as answers from './migrations/answers.js';
 import * as backoffs from './migrations/backoffs.js';
 import * as budgetHolds from './migrations/budget-holds.js';
+import * as callClaims from './migrations/call-claims.js';
 import * as calls from './migrations/calls.js';
 import * as cancellations from './migrations/cancellations.js';
 import * as catalog from './migrations/catalog.js';
@@ -21,6 +22,7 @@ export type Db = Kysely<
   runs.Tables &
     events.Tables &
     calls.Tables &
+    callClaims.Tables &
     cancellations.Tables &
     backoffs.Tables &
     budgetHolds.Tables &
@@ -54,6 +56,7 @@ const MIGRATIONS = {
   '014-backoffs': backoffs,
   '015-memories': memories,
   '016-cancellations': cancellations,
+  '017-call-claims': callClaims,
 };
 
 export async function openDatabase(dialect: Dialect): Promise<Db> {

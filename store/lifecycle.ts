@@ -69,6 +69,7 @@ export class Lifecycle {
         .execute();
       await writeDocuments(db, runId, { output, final }, toColumn);
       await db.deleteFrom('waits').where('run_id', '=', runId).execute();
+      await db.deleteFrom('call_claims').where('run_id', '=', runId).execute();
       // The undo steps of a dead letter will need its secrets when the rollback is resumed.
       if (!ending.deadLetter) await db.deleteFrom('secrets').where('run_id', '=', runId).execute();
       return ended;

@@ -7,6 +7,7 @@ const TABLES_BY_RUN = [
   'answers',
   'backoffs',
   'budget_holds',
+  'call_claims',
   'decisions',
   'events',
   'lease_claims',

@@ -3,6 +3,7 @@ import { openBackEnds, type StoreOptions } from './back-ends.js';
 import { Backoffs } from './backoffs.js';
 import type { Blobs } from './blobs.js';
 import { BudgetHolds } from './budget-holds.js';
+import { CallClaims } from './call-claims.js';
 import { Cancellations } from './cancellations.js';
 import { Catalog } from './catalog.js';
 import { Census } from './census.js';
@@ -34,6 +35,7 @@ export interface Store {
   backoffs: Backoffs;
   blobs: Blobs;
   budgetHolds: BudgetHolds;
+  callClaims: CallClaims;
   cancellations: Cancellations;
   catalog: Catalog;
   census: Census;
@@ -72,6 +74,7 @@ export async function openStore(options: StoreOptions): Promise<Store> {
     backoffs: new Backoffs(db),
     blobs,
     budgetHolds: new BudgetHolds(db),
+    callClaims: new CallClaims(db, blobs),
     cancellations: new Cancellations(db),
     catalog: new Catalog(db),
     census: new Census(db),

@@ -8,8 +8,8 @@ const LONGEST_SILENCE_MS = 120_000;
 const TUNING = {
   maxCachedWorkflows: 200,
   maxConcurrentActivityTaskExecutions: 2000,
-  // Calls that the server hands straight back, sparing them its queue. This covers a fan-out of the default width.
-  maxEagerActivityReservationsPerWorkflowTask: 20,
+  // Calls that the server hands straight back, sparing them its queue. This covers all that one task can make.
+  maxEagerActivityReservationsPerWorkflowTask: 100,
   // A dead worker's runs move to another after this long.
   stickyQueueScheduleToStartTimeout: '1s',
   // An activity learns that it is cancelled from the reply to a heartbeat.

@@ -17,7 +17,7 @@ function withShortError(response: Response): Response {
   let left = LONGEST_ERROR_BYTES;
   return through(response, (chunk, controller) => {
     controller.enqueue(chunk.subarray(0, left));
-    if ((left -= chunk.length) <= 0) controller.terminate();
+    return (left -= chunk.length) > 0;
   });
 }
 
@@ -31,17 +31,34 @@ function withBoundedEvents(response: Response, maxValueBytes: number): Response 
       eventBytes = byte === LF && previous === LF ? 0 : eventBytes + 1;
       previous = byte;
     }
-    if (eventBytes <= maxBytes) return controller.enqueue(chunk);
-    const message = `one event of the model's stream is over ${maxBytes} bytes (twice limits.max_value_bytes)`;
-    throw new CallError({ code: 'LIMIT_EXCEEDED', message, final: true });
+    if (eventBytes > maxBytes) {
+      const message = `one event of the model's stream is over ${maxBytes} bytes (twice limits.max_value_bytes)`;
+      throw new CallError({ code: 'LIMIT_EXCEEDED', message, final: true });
+    }
+    controller.enqueue(chunk);
+    return true;
   });
 }
 
+/** `pass` says whether it wants more. A `TransformStream` would cost several times as much for each chunk. */
 function through(
   response: Response,
-  transform: (chunk: Uint8Array, controller: TransformStreamDefaultController<Uint8Array>) => void,
+  pass: (chunk: Uint8Array, controller: ReadableStreamDefaultController<Uint8Array>) => boolean,
 ): Response {
-  return response.body
-    ? new Response(response.body.pipeThrough(new TransformStream({ transform })), response)
-    : response;
+  const reader = (response.body as ReadableStream<Uint8Array> | null)?.getReader();
+  if (!reader) return response;
+  const body = new ReadableStream<Uint8Array>({
+    async pull(controller) {
+      const { done, value } = await reader.read();
+      let goesOn = false;
+      try {
+        goesOn = !done && pass(value, controller);
+      } finally {
+        if (!goesOn) await reader.cancel();
+      }
+      if (!goesOn) controller.close();
+    },
+    cancel: (reason) => reader.cancel(reason),
+  });
+  return new Response(body, response);
 }

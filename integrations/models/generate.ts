@@ -22,13 +22,13 @@ export async function generate(
   context: CallContext,
 ): Promise<StreamedReply & { latencyMs: number; promptDigest: string }> {
   let sent: Prompt = { messages: [], ownFields: [], digest: '' };
-  const model = await openModel(choice, config, (body) => withOwnFields(body, sent.ownFields));
+  const timeout = new AbortController();
+  const abortSignal = AbortSignal.any([context.signal, timeout.signal]);
+  const model = await openModel(choice, config, abortSignal, (body) => withOwnFields(body, sent.ownFields));
   await awaitAllowance(store, choice, context);
 
   const startedMs = performance.now();
-  const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(), request.timeoutMs);
-  const abortSignal = AbortSignal.any([context.signal, timeout.signal]);
   const feed = new MessageFeed(store, context);
   const open = async (enforceSchema: boolean) => {
     const { options, prompt } = callOptions(request, choice, conversation, enforceSchema);

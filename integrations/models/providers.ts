@@ -1,4 +1,5 @@
 import type { EmbeddingModelV3, JSONObject, LanguageModelV3 } from '@ai-sdk/provider';
+import { LRUCache } from 'lru-cache';
 import { CallError } from '../../schemas/calls.js';
 import type { Config } from '../../schemas/config.js';
 import { readSettings } from '../connectors/settings.js';
@@ -9,10 +10,15 @@ import { type BodyEdit, merged, wireOf } from './wire.js';
 
 const KEY_HEADER = /^(authorization|(x-|x-goog-)?api-key)$/i;
 
-/** `edit` has the last word on each request's body. */
+/** Their package builds its schemas anew for each, at 2 ms and 90 KB. So calls share them, and each brings its `fetch`. */
+const compatibleModels = new LRUCache<string, LanguageModelV3>({ max: 100 });
+const fetchOfCall = new WeakMap<AbortSignal, typeof fetch>();
+
+/** A model for the one call that has `signal`. `edit` has the last word on each request's body. */
 export async function openModel(
   choice: ModelChoice,
   { baseDir, limits }: Config,
+  signal: AbortSignal,
   edit: BodyEdit,
 ): Promise<LanguageModelV3> {
   const { provider, model } = choice;
@@ -27,13 +33,25 @@ export async function openModel(
   if (format === 'google') return (await import('@ai-sdk/google')).createGoogleGenerativeAI(settings)(model);
   if (format === 'responses' || provider.type === 'openai')
     return (await import('@ai-sdk/openai')).createOpenAI(settings)[format](model);
-  return (await import('@ai-sdk/openai-compatible')).createOpenAICompatible({
-    ...settings,
-    baseURL: settings.baseURL ?? '',
-    name: 'compatible',
-    includeUsage: true,
-    supportsStructuredOutputs: true,
-  })(model);
+  fetchOfCall.set(signal, settings.fetch);
+  return compatibleModel(model, settings);
+}
+
+async function compatibleModel(model: string, { apiKey, baseURL = '' }: { apiKey: string; baseURL?: string }) {
+  const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
+  const key = JSON.stringify([baseURL, apiKey, model]);
+  const opened =
+    compatibleModels.get(key) ??
+    createOpenAICompatible({
+      apiKey,
+      baseURL,
+      fetch: (url, init) => (fetchOfCall.get(init?.signal as AbortSignal) as typeof fetch)(url, init),
+      name: 'compatible',
+      includeUsage: true,
+      supportsStructuredOutputs: true,
+    })(model);
+  compatibleModels.set(key, opened);
+  return opened;
 }
 
 export async function openEmbeddingModel(choice: ModelChoice, baseDir: string): Promise<EmbeddingModelV3> {

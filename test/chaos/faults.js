@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import Database from 'libsql';
 
 /** Longer than Temporal waits for a heartbeat. */
-const SHORTEST_FREEZE_MS = 8000;
+const SHORTEST_FREEZE_MS = 9000;
 
 /** Each kind of fault, as a function from a random number to its `begin`, its `end` and how long it lasts. */
 export function faultsOf({ dir, cluster, shop, model, postgres, outageMs }) {

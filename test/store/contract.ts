@@ -410,6 +410,47 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
       expect(await all(store.events.read(sound.runId))).toHaveLength(1);
     });
 
+    describe('a claim on a call', () => {
+      const MINUTE = 60_000;
+      const claims = async () => {
+        const run = await create();
+        const [first, second] = [1, 2].map((attempt) => ({ id: `${run.runId}/1`, runId: run.runId, attempt }));
+        return { run, first, second };
+      };
+
+      test('goes to one of the attempts that ask together, and the other gets its result', async () => {
+        const { first, second } = await claims();
+        const standings = await Promise.all([
+          store.callClaims.take(first, MINUTE),
+          other.callClaims.take(second, MINUTE),
+        ]);
+        expect(standings).toEqual(expect.arrayContaining(['taken', { lapsesAtMs: expect.any(Number) }]));
+        const [holder, waiter] = standings[0] === 'taken' ? [first, second] : [second, first];
+        const result = { text: 'long '.repeat(5000) };
+        await store.callClaims.settle(holder, result);
+        expect(await other.callClaims.take(waiter, 0)).toEqual({ result });
+      });
+
+      test('passes on once its holder is silent, who can then neither settle nor release it', async () => {
+        const { first, second } = await claims();
+        await store.callClaims.take(first, MINUTE);
+        expect(await other.callClaims.take(second, 0)).toBe('taken');
+        await store.callClaims.settle(first, 'late');
+        await store.callClaims.release(first);
+        expect(await store.callClaims.take(first, MINUTE)).toEqual({ lapsesAtMs: expect.any(Number) });
+        await other.callClaims.release(second);
+        expect(await store.callClaims.take(first, MINUTE)).toBe('taken');
+      });
+
+      test('is dropped when its run ends', async () => {
+        const { run, first, second } = await claims();
+        await store.callClaims.take(first, MINUTE);
+        await store.callClaims.settle(first, 'a reply');
+        await store.lifecycle.finish(run, completed());
+        expect(await store.callClaims.take(second, MINUTE)).toBe('taken');
+      });
+    });
+
     test('a reader is woken to see what another connection appends', async () => {
       const { runId } = await create();
       const watch = store.changes.watch(runId, async () => (await store.runs.find(runId)).lastEventId);

@@ -26,7 +26,10 @@ export const never = () => new Promise<never>(() => {});
 /** A loopback server that logs each request in `calls`. A handler that throws cuts the connection. */
 export async function serve(handler: (call: Call) => Eventually<Reply | void> = () => ({})) {
   const calls: Call[] = [];
+  let open = 0;
   const server = createServer(async (request, response) => {
+    open += 1;
+    response.once('close', () => (open -= 1));
     try {
       const call = { method: request.method!, url: request.url!, headers: request.headers, body: await text(request) };
       calls.push(call);
@@ -44,6 +47,8 @@ export async function serve(handler: (call: Call) => Eventually<Reply | void> = 
   const { port } = server.address() as AddressInfo;
   return {
     calls,
+    /** The requests that are neither answered nor cut. */
+    countOpen: () => open,
     url: `http://127.0.0.1:${port}`,
     /** After `close`, at the same URL. */
     reopen: () => once(server.listen(port, '127.0.0.1'), 'listening'),

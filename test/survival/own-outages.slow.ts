@@ -8,7 +8,7 @@ import { until } from '../support/temporal.js';
 import { connectorAt, deploy, type Deployment, post } from './deployment.js';
 
 /** Every deadline in these runs is shorter than the outage. */
-const [DEADLINE_MS, OUTAGE_MS] = [6000, 9000];
+const [DEADLINE_MS, OUTAGE_MS] = [6000, 10_000];
 const LARGE = JSON.stringify({ text: 'large enough for the blobs '.repeat(2000) });
 
 let on: Deployment, api: Awaited<ReturnType<typeof serve>>, model: Awaited<ReturnType<typeof serveModel>>;
