@@ -2,6 +2,7 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import { log } from '../operations/log.js';
 import { evaluatedCall } from '../operations/mocks/evaluation.js';
 import type { Platform } from '../operations/platform.js';
+import { outcomeStoredBy } from '../operations/runs/closing.js';
 import type { CallContext, Masker } from '../integrations/call-context.js';
 import { createMasker } from '../integrations/masking.js';
 import {
@@ -75,8 +76,12 @@ export async function recordWhileOpen(store: Store, runId: string, events?: stri
   const message =
     `Run ${runId} has ended in Fermata, so this execution makes no calls. A reset cannot reopen a run. ` +
     `To repeat it from a step, fork it: fermata runs fork ${runId}`;
-  throw ApplicationFailure.nonRetryable(message, RUN_ENDED);
+  throw ApplicationFailure.nonRetryable(message, RUN_ENDED, await ownOutcome(store, runId));
 }
+
+/** What this very execution has stored as the run's outcome, in a workflow task that Temporal then did not record. */
+export const ownOutcome = (store: Store, runId: string) =>
+  outcomeStoredBy(store, runId, Context.current().info.workflowExecution?.runId);
 
 /** A failure is returned and not thrown, since a thrown one would enter history unmasked. */
 export function guarded<N extends CallName>(platform: Platform, reach: Reach, real: Perform<N>): MakeCall<N> {

@@ -4,7 +4,7 @@ import { callService } from '../operations/admission/call.js';
 import { askWithServices } from '../operations/admission/connected-services.js';
 import { adopt } from '../operations/runs/adoption.js';
 import { childRollback, prepareChild } from '../operations/runs/children.js';
-import { closeRun } from '../operations/runs/closing.js';
+import { closeRun, closeWhole } from '../operations/runs/closing.js';
 import { cachedResult } from '../operations/runs/result-cache.js';
 import { onTemporalFire } from '../operations/schedules/fire.js';
 import { scheduleFromRun } from '../operations/schedules/from-run.js';
@@ -17,12 +17,18 @@ import { ownerOf } from '../integrations/threads.js';
 import { runFunction } from '../integrations/tools/run-function.js';
 import { findFiles } from '../operations/files/stored.js';
 import { isProxyTool } from '../language/admission/call-sites.js';
-import { type CallName, type CallOrigin, type FinishRequest, type RecordRequest } from '../schemas/calls.js';
+import {
+  type CallName,
+  type CallOrigin,
+  type FinishReply,
+  type FinishRequest,
+  type RecordRequest,
+} from '../schemas/calls.js';
 import type { NewEvent } from '../schemas/events.js';
 import type { FileRef } from '../schemas/files.js';
 import { unpack } from '../schemas/packed.js';
 import type { FireRequest } from '../schemas/schedules.js';
-import { callActivity, guarded, type Perform, recordWhileOpen } from './call.js';
+import { callActivity, guarded, ownOutcome, type Perform, recordWhileOpen } from './call.js';
 import { onOwnThread } from './computation.js';
 import { compile } from './generated.js';
 import { CancelListener, heartbeating } from './heartbeat.js';
@@ -107,11 +113,17 @@ export function createActivities(bare: Platform): object {
       if (cancelled) await store.cancellations.announce(cancelled);
       await recordWhileOpen(store, runId, events);
     }),
-    finish: heartbeating(async (request: FinishRequest) => {
-      await store.events.append(request.runId, unpack<NewEvent[]>(request.events));
-      await closeRun(platform, request.runId, request.outcome, request.final);
-      return config.encrypt_payloads === true ? 'encrypted' : undefined;
+    finish: heartbeating(async ({ runId, events, outcome, final }: FinishRequest): Promise<FinishReply> => {
+      await store.events.append(runId, unpack<NewEvent[]>(events));
+      const wasOpen = await closeRun(platform, runId, outcome, final);
+      const standing = wasOpen ? undefined : await ownOutcome(store, runId);
+      return standing ?? (config.encrypt_payloads === true ? 'encrypted' : undefined);
     }),
+    // A local activity. If the store is down, `finish` waits for it.
+    finishWhole: ({ runId, events, outcome, final }: FinishRequest) => {
+      const storedWholeBy = Context.current().info.workflowExecution?.runId ?? '';
+      return closeWhole(bare, runId, { events: unpack<NewEvent[]>(events), outcome, final, storedWholeBy });
+    },
     fireSchedule: heartbeating((request: FireRequest) => onTemporalFire(platform, request)),
     adopt: heartbeating(() => {
       const { workflowExecution, workflowType = '' } = Context.current().info;

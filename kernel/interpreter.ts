@@ -46,8 +46,10 @@ function whatStands(state: RunState, wasToUndo: boolean): Pick<RunOutcome, 'hasE
 
 export function finalState(state: RunState): FinalState {
   const visited = [...state.topVisits].sort(([, a], [, b]) => a - b).map(([stepId]) => stepId);
+  // A fork brings its own steps, and needs these only to undo what it inherits.
+  const isSpent = state.ending?.status === 'completed' && state.ledger.length === 0;
   return {
-    snapshot: snapshotOf({ ...state, outbox: [] }),
+    snapshot: snapshotOf({ ...state, outbox: [], ...(isSpent && { plan: { ...state.plan, steps: [] } }) }),
     visited,
     endedAt: state.body.at,
     undone: state.undone,

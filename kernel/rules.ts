@@ -10,6 +10,8 @@ const RULES = {
   backoffIsShown: 2,
   /** A `conditional` whose expression is blank fails, and a `switch` whose `on` is blank takes `_default`. */
   blankDecidesNothing: 2,
+  /** A run that completes before it has stored anything is stored in one piece, by a local activity. */
+  briefRunsAreStoredWhole: 2,
   /** A call that is cancelled is named to its worker through the store, so that calls heartbeat seldom. */
   cancelsAreAnnounced: 2,
   /** A question that was declined fails its step as declined, and not as timed out. */

@@ -336,3 +336,6 @@ export interface FinishRequest extends RecordRequest {
   /** Absent if the workflow stores no step values. */
   final?: FinalState;
 }
+
+/** An outcome is the one that this execution had stored already, and that stands. */
+export type FinishReply = RunOutcome | 'encrypted' | undefined;

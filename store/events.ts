@@ -2,17 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { NewEvent, RunEvent, RunEventBody } from '../schemas/events.js';
 import { readJson } from '../schemas/exact-json.js';
 import type { Content } from '../schemas/values.js';
-import { projectDecision } from './answers.js';
-import { projectBackoff } from './backoffs.js';
+import { type Append, appendTo, UNDELIVERED } from './append.js';
 import type { Blobs } from './blobs.js';
 import type { Changes } from './changes.js';
-import { batches, type Db } from './database.js';
-import { filledIn, fromColumn, keyColumn, LOST_VALUE, prepareColumns, readTextOrLost } from './json-columns.js';
-import { abortingLostMessages } from './open-messages.js';
-import { concealReleased, hasReleased, noteReleased } from './released-values.js';
-import { lineOf, toRecord } from './run-record.js';
+import type { Db } from './database.js';
+import { filledIn, fromColumn, LOST_VALUE, prepareColumns, readTextOrLost } from './json-columns.js';
+import { concealReleased, hasReleased } from './released-values.js';
+import { lineOf } from './run-record.js';
 import { outageBehind } from './outage.js';
-import { projectWait } from './waits.js';
 
 const GATHERING_MS = 25;
 /** A reader that stalls holds its page, so pages are sized to about this by the events last read. */
@@ -20,8 +17,6 @@ const CHARACTERS_PER_PAGE = 256 * 1024;
 const [FIRST_PAGE, LARGEST_PAGE] = [50, 250];
 /** Concealing a released value takes the start and the end of its step together. */
 const CONCEALED_PAGE = 1000;
-/** Begins the name of a run's document that holds one such notice. */
-const UNDELIVERED = 'undelivered ';
 /** PostgreSQL refuses to compare an integer column with more. */
 const LARGEST_ID = 2 ** 31 - 1;
 
@@ -148,65 +143,4 @@ export class Events {
     if (conceals) await concealReleased(this.db, runId, events);
     return { events, characters: rows.reduce((sum, { body }) => sum + body.length, 0) };
   }
-}
-
-interface Append {
-  runId: string;
-  events: NewEvent[];
-  toColumn: (value: unknown) => string;
-}
-
-async function appendTo(db: Db, { runId, events, toColumn }: Append) {
-  const stored: RunEventBody[] = [];
-  // Writing to the run's row locks it, so that appends to one run take turns.
-  const row = await db
-    .updateTable('runs')
-    .set((run) => ({ last_event_id: run.ref('last_event_id') }))
-    .where((run) => run.and({ id: runId, status: 'running' }))
-    .returningAll()
-    .executeTakeFirst();
-  if (!row) return undefined;
-  // Events are stored before the call they ride on is made, so this keeps such a run from acting.
-  if (row.phase === 'withdrawn') throw new Error(`The start of run '${runId}' was refused.`);
-  const record = toRecord(row);
-  const line = lineOf(record);
-  let { last_event_id: id, saga_status } = row;
-  for (const batch of batches(events)) {
-    const rows = [];
-    const fresh = await abortingLostMessages(db, runId, await unseen(db, runId, batch));
-    for (const { key, atMs, ...event } of fresh) {
-      rows.push({ run_id: runId, id: ++id, key: keyColumn(key), at_ms: atMs, body: toColumn(event) });
-      stored.push(event);
-      if (event.type === 'saga.changed') saga_status = event.sagaStatus;
-      else if (event.type === 'notification.failed')
-        await db
-          .insertInto('run_documents')
-          .values({ run_id: runId, name: `${UNDELIVERED}${id}`, body: toColumn(event) })
-          .execute();
-      else if (event.type === 'values.released') await noteReleased(db, runId, event.valueIds);
-      else {
-        await projectWait(db, { runId, line, id }, event);
-        await projectBackoff(db, runId, line, event);
-        await projectDecision(db, { runId, line, atMs }, event);
-      }
-    }
-    if (rows.length > 0) await db.insertInto('events').values(rows).execute();
-  }
-  await db.updateTable('runs').set({ last_event_id: id, saga_status }).where('id', '=', runId).execute();
-  return { run: record, stored };
-}
-
-async function unseen(db: Db, runId: string, events: NewEvent[]): Promise<NewEvent[]> {
-  const stored = await db
-    .selectFrom('events')
-    .select('key')
-    .where('run_id', '=', runId)
-    .where(
-      'key',
-      'in',
-      events.map(({ key }) => keyColumn(key)),
-    )
-    .execute();
-  const seen = new Set(stored.map(({ key }) => key));
-  return events.filter(({ key }) => !seen.has(keyColumn(key)) && seen.add(keyColumn(key)));
 }

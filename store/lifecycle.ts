@@ -1,14 +1,23 @@
+import type { NewEvent } from '../schemas/events.js';
 import type { FinalState, RunOutcome } from '../schemas/run.js';
+import { appendTo } from './append.js';
 import type { Blobs } from './blobs.js';
 import type { Changes } from './changes.js';
 import { batches, type Db } from './database.js';
 import { prepareColumns } from './json-columns.js';
 import type { Phase } from './migrations/runs.js';
-import { writeDocuments } from './run-documents.js';
+import { type RunDocuments, writeDocuments } from './run-documents.js';
 import { lineOf, type RunRecord, toRecord } from './run-record.js';
 
 /** An ending is written once, so a blob saves no copies, and pays for its own write only when large. */
 const SHORTEST_ENDING_IN_BLOB = 64 * 1024;
+
+export interface WholeRun {
+  events: NewEvent[];
+  outcome: RunOutcome;
+  final?: FinalState;
+  storedWholeBy: string;
+}
 
 /** Moves runs from phase to phase. Each move names the state it leaves, so of several processes only one makes it. */
 export class Lifecycle {
@@ -48,10 +57,33 @@ export class Lifecycle {
 
   /** Ends `run` with its terminal event, unless it has ended or been reopened since it was read. */
   async finish(run: RunRecord, outcome: RunOutcome, final?: FinalState): Promise<void> {
-    const { runId, reopenedAfter } = run;
+    const end = await this.prepareEnd(run, outcome, { final });
+    const ended = await this.db.transaction().execute(end);
+    this.changes.announce(lineOf(run));
+    if (ended) this.changes.emit('ended', ended);
+  }
+
+  /** Stores all of a run at once, if it has stored nothing so far, and gives it as it has ended. */
+  async storeWhole(run: RunRecord, { events, outcome, ...documents }: WholeRun): Promise<RunRecord | undefined> {
+    const { runId } = run;
+    const toColumn = await prepareColumns(this.blobs, runId, events);
+    const end = await this.prepareEnd(run, outcome, documents);
+    const { stored, ended } = await this.db.transaction().execute(async (db) => {
+      const appended = await appendTo(db, { runId, events, toColumn, mustBeFirst: true });
+      return { stored: appended?.stored ?? [], ended: appended && (await end(db)) };
+    });
+    if (!ended) return undefined;
+    this.changes.announce(lineOf(run));
+    this.changes.emit('recorded', run, stored);
+    this.changes.emit('ended', ended);
+    return ended;
+  }
+
+  /** Writes the blobs, and gives what is left for a transaction to do. */
+  private async prepareEnd({ runId, reopenedAfter }: RunRecord, outcome: RunOutcome, documents: Partial<RunDocuments>) {
     const { status, sagaStatus, output, ...ending } = outcome;
-    const toColumn = await prepareColumns(this.blobs, runId, [outcome, final], SHORTEST_ENDING_IN_BLOB);
-    const row = await this.db.transaction().execute(async (db) => {
+    const toColumn = await prepareColumns(this.blobs, runId, [outcome, documents], SHORTEST_ENDING_IN_BLOB);
+    return async (db: Db): Promise<RunRecord | undefined> => {
       const atMs = Date.now();
       const ended = await this.move(runId, 'closing', db)
         .set({ status, saga_status: sagaStatus, ending: JSON.stringify(ending), finished_at_ms: atMs })
@@ -67,15 +99,13 @@ export class Lifecycle {
         .insertInto('events')
         .values({ run_id: runId, id, key: `end ${id}`, at_ms: atMs, body })
         .execute();
-      await writeDocuments(db, runId, { output, final }, toColumn);
+      await writeDocuments(db, runId, { output, ...documents }, toColumn);
       await db.deleteFrom('waits').where('run_id', '=', runId).execute();
       await db.deleteFrom('call_claims').where('run_id', '=', runId).execute();
       // The undo steps of a dead letter will need its secrets when the rollback is resumed.
       if (!ending.deadLetter) await db.deleteFrom('secrets').where('run_id', '=', runId).execute();
-      return ended;
-    });
-    this.changes.announce(lineOf(run));
-    if (row) this.changes.emit('ended', toRecord(row));
+      return toRecord(ended);
+    };
   }
 
   async confirmClose(runId: string): Promise<void> {

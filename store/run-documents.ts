@@ -10,10 +10,12 @@ export type KeptPlan = Plan & { yaml?: string };
 export interface RunDocuments {
   start: RunStart;
   fork: { snapshot?: string; at: ForkPoint };
-  /** In a root run: the workflows that it and its descendants may call, as they were when it started. */
+  /** In a root run: the workflows that it and its descendants may call, as they were when it started. Absent if that is only the plan in `start`. */
   bundle: KeptPlan[];
   output: Content;
   final: FinalState;
+  /** The Temporal execution that stored the run in one piece, ahead of its own history. */
+  storedWholeBy: string;
 }
 
 /** The documents that hold plans. The kernel upgrades a snapshot when it opens one. */

@@ -1,5 +1,11 @@
-import { ActivityCancellationType, type ActivityOptions, scheduleActivity } from '@temporalio/workflow';
+import {
+  ActivityCancellationType,
+  type ActivityOptions,
+  scheduleActivity,
+  scheduleLocalActivity,
+} from '@temporalio/workflow';
 import { shortLabel } from '../schemas/ceilings.js';
+import { inlineUpTo } from '../schemas/inline-payload.js';
 
 const HEARTBEAT_TIMEOUT = '4s';
 
@@ -26,5 +32,18 @@ export function bookkeep<Reply = void>(
     startToCloseTimeout: '10m',
     heartbeatTimeout: HEARTBEAT_TIMEOUT,
     retry,
+  });
+}
+
+/** A local activity. It holds its workflow task open, so it has one short try, and an ordinary one does what it leaves. */
+export function tryLocally<Reply>(
+  name: 'quickCalls' | 'quickRead' | 'finishWhole',
+  request: unknown,
+  summary?: string,
+): Promise<Reply> {
+  return scheduleLocalActivity<Reply>(name, [inlineUpTo(Infinity, request)], {
+    summary: summary && shortLabel(summary),
+    startToCloseTimeout: '3s',
+    retry: { maximumAttempts: 1 },
   });
 }

@@ -5,9 +5,9 @@
 //   after anything in this task that a second time round could see differently.
 // - Signals, events and the task's other commands wait. So a task that has commands makes no quick calls, and one that
 //   has made them for a while is ended.
-import { scheduleLocalActivity, workflowInfo } from '@temporalio/workflow';
+import { workflowInfo } from '@temporalio/workflow';
 import type { CallOrigin, QuickBatch, QuickRead } from '../schemas/calls.js';
-import { shortLabel } from '../schemas/ceilings.js';
+import { tryLocally } from './activities.js';
 import type { Draining } from './draining.js';
 import type { Waiters } from './waiters.js';
 import type { Yielding } from './yielding.js';
@@ -65,14 +65,8 @@ export class QuickCalls {
   private async send(batch: Gathered[]): Promise<void> {
     const [{ envelope: first }] = batch as [Gathered];
     const request: QuickBatch = { run: first.run, calls: batch.map(({ envelope: { run: _, ...call } }) => call) };
-    const options = {
-      summary: shortLabel(
-        batch.length > 1 ? `${first.step.declaredId} and ${batch.length - 1} more` : first.step.stepId,
-      ),
-      startToCloseTimeout: '3s',
-      retry: { maximumAttempts: 1 },
-    } as const;
-    const calls = await scheduleLocalActivity<QuickRead[]>('quickCalls', [request], options).catch(() => []);
+    const summary = batch.length > 1 ? `${first.step.declaredId} and ${batch.length - 1} more` : first.step.stepId;
+    const calls = await tryLocally<QuickRead[]>('quickCalls', request, summary).catch(() => []);
 
     const task = this.thisTask();
     let longestMs = 0;

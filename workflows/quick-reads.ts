@@ -1,7 +1,6 @@
 // What runs of the first edition have in place of quick-calls.ts: only a few lone reads in a row are local activities.
-import { scheduleLocalActivity } from '@temporalio/workflow';
 import type { CallOrigin, QuickRead } from '../schemas/calls.js';
-import { shortLabel } from '../schemas/ceilings.js';
+import { tryLocally } from './activities.js';
 import type { Draining } from './draining.js';
 import type { Waiters } from './waiters.js';
 
@@ -31,12 +30,7 @@ export class QuickReads {
   /** Whatever goes wrong here, an ordinary activity makes the read after all. */
   begin(envelope: CallOrigin): Promise<QuickRead> {
     this.isReading = true;
-    const options = {
-      summary: shortLabel(envelope.step.stepId),
-      startToCloseTimeout: '3s',
-      retry: { maximumAttempts: 1 },
-    } as const;
-    return this.draining.track(scheduleLocalActivity<QuickRead>('quickRead', [envelope], options).catch(() => ({})));
+    return this.draining.track(tryLocally<QuickRead>('quickRead', envelope, envelope.step.stepId).catch(() => ({})));
   }
 
   end(read: QuickRead): void {

@@ -1,4 +1,4 @@
-// A run's events reach the store only in ordinary activities, since a local one could record what then never happens.
+// Until it ends, a run's events reach the store only in ordinary activities, since a local one could record what then never happens.
 // They ride on the next call where there is one, and otherwise get an activity of their own.
 import type { RunState } from '../kernel/state.js';
 import type { NewEvent } from '../schemas/events.js';
@@ -8,6 +8,7 @@ import type { Draining } from './draining.js';
 import type { Yielding } from './yielding.js';
 
 export class Recorder {
+  hasSent = false;
   private isRecording = false;
   private readonly cancelled: string[] = [];
 
@@ -39,6 +40,7 @@ export class Recorder {
   }
 
   take(): NewEvent[] {
+    this.hasSent = true;
     return this.state.outbox.splice(0);
   }
 

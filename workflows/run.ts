@@ -8,16 +8,14 @@ import {
 } from '@temporalio/workflow';
 import { snapshotOf, stateFrom } from '../kernel/entry.js';
 import { receiveDelivery, receiveFail, receiveResume, receiveSignal, receiveStop } from '../kernel/inbox.js';
-import { debugSteps, finalState, interpret, openRun } from '../kernel/interpreter.js';
+import { debugSteps, interpret, openRun } from '../kernel/interpreter.js';
 import type { Run } from '../kernel/frame.js';
 import { NEWEST_EDITION } from '../kernel/rules.js';
-import type { FinishRequest } from '../schemas/calls.js';
-import { pack } from '../schemas/packed.js';
 import type { DebugStep, RunArguments, RunOutcome } from '../schemas/run.js';
 import { DELIVER_SIGNAL, FAIL_SIGNAL } from '../schemas/signals.js';
 import { taskTimeoutMs } from '../schemas/task-timeout.js';
-import { bookkeep } from './activities.js';
 import { adopted, isFromFermata } from './adoption.js';
+import { finish } from './finish.js';
 import { Status } from './status.js';
 import { TemporalHost } from './temporal-host.js';
 import { shownStatus, showStatus } from './visibility.js';
@@ -54,14 +52,7 @@ export async function run(given: unknown): Promise<RunOutcome & { steps?: DebugS
   // The kernel aborts its own calls when it is stopped, and must still be able to record that it was.
   const { outcome, isEncrypted } = await CancellationScope.nonCancellable(async () => {
     const ending = await drive(kernel, host, status);
-    const request: FinishRequest = {
-      runId: state.start.run.runId,
-      events: pack(state.outbox),
-      outcome: ending,
-      // A snapshot holds every step's value. Resuming a rollback cannot do without it.
-      final: state.plan.recordSteps || state.ledger.length + state.undone.length > 0 ? finalState(state) : undefined,
-    };
-    return { outcome: ending, isEncrypted: (await bookkeep<unknown>('finish', request)) === 'encrypted' };
+    return finish(state, ending, args.kind === 'start' && !host.recorder.hasSent);
   });
   // In the task that closes the workflow, where it costs Temporal no write of its own.
   showStatus(outcome.status);
@@ -100,6 +91,8 @@ async function drive(kernel: Run, host: TemporalHost, status: Status): Promise<R
       return host.disowned !== undefined || mayLeave() || (!outcome && (host.shouldRecord || isStatusStale()));
     });
     if (host.disowned) {
+      const [storedWhole] = (host.disowned.details ?? []) as (RunOutcome | undefined)[];
+      if (storedWhole) return storedWhole;
       showStatus('failed');
       throw ApplicationFailure.nonRetryable(host.disowned.message, host.disowned.type);
     }

@@ -8,19 +8,21 @@ import {
   type StopBody,
 } from '../../schemas/signals.js';
 import { Damage } from '../../store/blobs.js';
+import type { WholeRun } from '../../store/lifecycle.js';
 import type { RunRecord } from '../../store/run-record.js';
+import type { Store } from '../../store/store.js';
 import { announceFailure, forkAfterFailure } from './on-failure.js';
 import { keepResult } from './result-cache.js';
 import type { Platform } from '../platform.js';
 import { signalWorkflow } from '../temporal/calls.js';
 
-/** Ends a run. The first outcome stands; repeating the call only finishes what a crash left undone. */
+/** Ends a run, and says whether it was open. The first outcome stands; a repeat only finishes what a crash left undone. */
 export async function closeRun(
   platform: Platform,
   runId: string,
   outcome: RunOutcome,
   final?: FinalState,
-): Promise<void> {
+): Promise<boolean> {
   const run = await platform.store.runs.find(runId);
   if (run?.status === 'running') {
     // Before the terminal event, after which a failure to deliver could not be recorded.
@@ -29,12 +31,34 @@ export async function closeRun(
     await platform.store.lifecycle.finish(run, outcome, final);
   }
   await tidyUp(platform, runId);
+  return run?.status === 'running';
+}
+
+/** Ends a run that has completed, if it has stored nothing yet, and says whether it did. */
+export async function closeWhole(platform: Platform, runId: string, whole: WholeRun): Promise<boolean> {
+  const run = await platform.store.runs.find(runId);
+  if (run?.lastEventId !== 0) return false;
+  await keepResult(platform, run.identity, whole.outcome);
+  const ended = await platform.store.lifecycle.storeWhole(run, whole);
+  if (ended) await tellDependants(platform, ended);
+  return ended !== undefined;
+}
+
+/** The outcome that `closeWhole` stored for this Temporal execution, if it did. */
+export async function outcomeStoredBy(store: Store, runId: string, executionId?: string) {
+  const storedBy = await store.runs.document(runId, 'storedWholeBy');
+  const run = storedBy !== undefined && storedBy === executionId && (await store.runs.find(runId));
+  return run ? outcomeOf(store, run) : undefined;
+}
+
+export async function tidyUp(platform: Platform, runId: string): Promise<void> {
+  const run = await platform.store.runs.find(runId);
+  if (run?.phase === 'closing') await tellDependants(platform, run);
 }
 
 /** Tells everything that depends on an ended run. Each part may safely be repeated. */
-export async function tidyUp(platform: Platform, runId: string): Promise<void> {
-  const run = await platform.store.runs.find(runId);
-  if (run?.phase !== 'closing') return;
+async function tellDependants(platform: Platform, run: RunRecord): Promise<void> {
+  const { runId } = run;
   await stopChildren(platform, run);
   if (run.status !== 'completed') await abandonLeases(platform, run);
   await tellParent(platform, run);
@@ -69,17 +93,21 @@ async function abandonLeases(platform: Platform, { runId }: RunRecord): Promise<
 }
 
 async function tellParent(platform: Platform, run: RunRecord): Promise<void> {
-  const { runId, status, sagaStatus, ending } = run;
   const parentId = run.identity.ancestors.at(-1);
   // The parent has already had the outcome of a run whose rollback was resumed.
-  if (parentId === undefined || status === 'running' || run.reopenedAfter !== undefined) return;
-  const value: RunOutcome = { status, output: { text: '' }, sagaStatus, ...ending };
+  if (parentId === undefined || run.reopenedAfter !== undefined) return;
+  const value = await outcomeOf(platform.store, run);
+  if (value) await signalWorkflow(platform, parentId, DELIVER_SIGNAL, { key: run.runId, value } satisfies Delivery);
+}
+
+async function outcomeOf({ runs }: Store, run: RunRecord): Promise<RunOutcome | undefined> {
+  const { runId, status, sagaStatus, ending } = run;
+  if (status === 'running') return undefined;
+  const outcome: RunOutcome = { status, output: { text: '' }, sagaStatus, ...ending };
   try {
-    value.output = (await platform.store.runs.document(runId, 'output')) ?? value.output;
+    return { ...outcome, output: (await runs.document(runId, 'output')) ?? outcome.output };
   } catch (error) {
     if (!(error instanceof Damage)) throw error;
-    Object.assign(value, { status: 'failed', error: { code: error.code, message: error.message }, uncertain: true });
+    return { ...outcome, status: 'failed', error: { code: error.code, message: error.message }, uncertain: true };
   }
-  const delivery: Delivery = { key: runId, value };
-  await signalWorkflow(platform, parentId, DELIVER_SIGNAL, delivery);
 }

@@ -1,11 +1,15 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { shortLabel, temporalName } from '../../schemas/ceilings.js';
+import { inlineUpTo } from '../../schemas/inline-payload.js';
 import { Refusal } from '../../schemas/refusal.js';
 import { RUN_TYPE_PREFIX, type RunArguments, type RunStart, SEARCH_ATTRIBUTES, TASK_QUEUE } from '../../schemas/run.js';
 import { taskTimeoutMs } from '../../schemas/task-timeout.js';
 import type { RunRecord } from '../../store/run-record.js';
 import type { Platform } from '../platform.js';
 import { callTemporal, describeWorkflow } from '../temporal/calls.js';
+
+/** Room for the plan of about two hundred steps. */
+const LARGEST_INLINE_START_BYTES = 64 * 1024;
 
 /** Starts the Temporal workflow of a run whose row is written. Repeating it starts nothing more. */
 export async function launch(platform: Platform, run: RunRecord): Promise<void> {
@@ -45,7 +49,7 @@ async function startWorkflow(platform: Platform, run: RunRecord, start: RunStart
       await platform.temporal.workflow.start(RUN_TYPE_PREFIX + workflow, {
         workflowId: run.runId,
         taskQueue: TASK_QUEUE,
-        args: [args],
+        args: [inlineUpTo(LARGEST_INLINE_START_BYTES, args)],
         workflowIdReusePolicy: run.reopenedAfter === undefined ? 'REJECT_DUPLICATE' : 'ALLOW_DUPLICATE',
         workflowTaskTimeout: taskTimeoutMs(args),
         staticSummary: shortLabel(workflow),

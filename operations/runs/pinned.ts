@@ -8,5 +8,5 @@ export async function pinnedPlans({ runs }: Store, { runId, ancestors }: RunIden
     const plans = await runs.document(holder, 'bundle');
     if (plans) return plans;
   }
-  return [];
+  return [(await runs.startOf(ancestors[0] ?? runId)).plan];
 }

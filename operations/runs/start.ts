@@ -144,7 +144,8 @@ export async function startRun(platform: Platform, caller: Caller, order: RunOrd
     unattendedSites,
     ...(files.length > 0 && { files }),
   };
-  const documents = { start, bundle: checked, fork: fork?.from };
+  const isAllInStart = checked.length === 1 && !('yaml' in checked[0]);
+  const documents = { start, bundle: isAllInStart ? undefined : checked, fork: fork?.from };
   const run = await platform.store.runs.create({ documents, origin, fork: fork?.lineage, startedAtMs, request });
   return accept(platform, run, request);
 }

@@ -1,5 +1,6 @@
 import { ExternalStorage, type Payload, type StorageDriver, StorageDriverClaim } from '@temporalio/common';
 import { CANNOT_RETRIEVE, LARGEST_INLINE_BYTES } from '../../schemas/ceilings.js';
+import { staysInline } from '../../schemas/inline-payload.js';
 import { messageOf } from '../../schemas/refusal.js';
 import type { Store } from '../../store/store.js';
 
@@ -34,7 +35,11 @@ export function payloadStorage({ blobs, health }: Pick<Store, 'blobs' | 'health'
       return Promise.all(claims.map((claim) => limiter.permit(claim, () => retrieveOne(claim.claimData))));
     },
   };
-  return new ExternalStorage({ drivers: [driver], payloadSizeThreshold: LARGEST_INLINE_BYTES });
+  return new ExternalStorage({
+    drivers: [driver],
+    driverSelector: (_context, payload) => (staysInline(payload) ? null : driver),
+    payloadSizeThreshold: LARGEST_INLINE_BYTES,
+  });
 }
 
 function cannotRetrieve(cause: unknown): never {

@@ -21,6 +21,7 @@ function stagesOf({ workflow = 'order', fate }) {
   const each = (verb) => BINS.map((bin) => `${verb}-${bin}`);
   // Idempotent writes in a row are recorded together, so they may repeat together, but not after the next plain write.
   if (workflow === 'sync') return [['open', ...each('tag')], ['report']];
+  if (workflow === 'brief') return [['open', 'tag-a1', 'tag-a2']];
   if (workflow !== 'batch') return (workflow === 'agent' ? NOTES : STEPS[fate]).map((step) => [step]);
   return [each('hold'), ['ship'], ...(fate === 'unshippable' ? [each('free')] : [])];
 }
@@ -29,7 +30,7 @@ const mustFail = ({ workflow = 'order', fate }) =>
   workflow === 'order' ? fate !== 'shipped' : workflow === 'batch' && fate === 'unshippable';
 
 /**
- * `orders` are `{id, workflow, fate, run}`. Every count under `violations` must be 0. In the spans of `thaws`, a frozen
+ * `orders` are `{id, workflow, fate, run, inTemporal}`. Every count under `violations` must be 0. In the spans of `thaws`, a frozen
  * worker may send late what has been sent since: it must have its first key, but may be out of turn.
  */
 export function audit(orders, calls, thaws = []) {
@@ -59,7 +60,7 @@ export function audit(orders, calls, thaws = []) {
     version2Runs: count(orders, ({ version }) => version === 2),
     agentRuns: count(orders, ({ workflow }) => workflow === 'agent'),
     nestedFanOutRuns: count(orders, ({ workflow }) => workflow === 'batch'),
-    idempotentRuns: count(orders, ({ workflow }) => workflow === 'sync'),
+    idempotentRuns: count(orders, ({ workflow }) => workflow === 'sync' || workflow === 'brief'),
     failedRuns: count(orders, mustFail),
     calls: calls.length,
     repeatedCalls: callsWhere(isRepeat).length,
@@ -68,6 +69,7 @@ export function audit(orders, calls, thaws = []) {
     leaseGrants: count(histories, ({ first }) => first('enter')),
     violations: {
       runsNotEndedAsDue: notAsDue.length,
+      runsEndedOtherwiseInTemporal: count(orders, ({ run, inTemporal }) => inTemporal && inTemporal !== run?.status),
       repeatsWithAnotherKey: callsWhere((call, { first }) => call.key !== first(call.step).key).length,
       keysSharedBySteps: count([...stepsByKey.values()], (steps) => steps.size > 1),
       repeatsAfterNextStep: outOfTurn.length - late.length,

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Client, Connection } from '@temporalio/client';
 import fc from 'fast-check';
 import { startCluster } from '../support/cluster.js';
 import { audit, NOTES, STEPS } from './audit.js';
@@ -15,6 +16,7 @@ const WORKFLOWS = [
   ['order', 1],
   ['order', 2],
   ['sync', 2],
+  ['brief', 2],
   ['agent', 1],
   ['agent', 2],
   ['batch', 1],
@@ -93,6 +95,7 @@ export async function chaos(dir, { seed, runs, faults, outageMs = 3000, postgres
       onRound?.(index, kind);
     }
     await Promise.all(placed);
+    await noteTemporalsEndings(orders, cluster.temporal.address, signal);
   } catch (error) {
     errors.push(error.message);
   } finally {
@@ -103,4 +106,17 @@ export async function chaos(dir, { seed, runs, faults, outageMs = 3000, postgres
     model.stop();
   }
   return { seed, faults: counts, ...audit(orders, shop.calls, thaws), recoveriesMs, errors };
+}
+
+async function noteTemporalsEndings(orders, address, signal) {
+  const connection = await Connection.connect({ address });
+  const { workflow } = new Client({ connection });
+  try {
+    for (const order of orders.filter(({ run }) => run)) {
+      const status = async () => (await workflow.getHandle(order.run.runId).describe()).status.name.toLowerCase();
+      while ((order.inTemporal = await status()) === 'running') await sleep(200, undefined, { signal });
+    }
+  } finally {
+    await connection.close();
+  }
 }

@@ -4,6 +4,7 @@ import { audit, STEPS } from './audit.js';
 
 const NO_VIOLATIONS = {
   runsNotEndedAsDue: 0,
+  runsEndedOtherwiseInTemporal: 0,
   repeatsWithAnotherKey: 0,
   keysSharedBySteps: 0,
   repeatsAfterNextStep: 0,
@@ -15,7 +16,7 @@ const NO_VIOLATIONS = {
 test('sagas, agents and fan-outs keep every promise while a worker, the gateway and Temporal are killed', async () => {
   await built();
   const { chaos } = await import('./chaos.js');
-  const report = await chaos(scratch(), { seed: 1, runs: 21, faults: ['worker', 'gateway', 'temporal'] });
+  const report = await chaos(scratch(), { seed: 1, runs: 24, faults: ['worker', 'gateway', 'temporal'] });
 
   expect(report).toMatchObject({
     errors: [],
@@ -35,14 +36,15 @@ const run = { status: 'failed', sagaStatus: 'COMPENSATED_FAILED', error: { stepI
 test.each([
   ['runsNotEndedAsDue', first, { status: 'running' }],
   ['runsNotEndedAsDue', first, { ...run, error: { stepId: 'charge' } }],
+  ['runsEndedOtherwiseInTemporal', first, run, 'completed'],
   ['repeatsWithAnotherKey', first.toSpliced(1, 0, { ...first[0], key: 'new' }), run],
   ['keysSharedBySteps', first.with(1, { ...first[1], key: first[3].key }), run],
   ['repeatsAfterNextStep', first.toSpliced(2, 0, { ...first[0] }), run],
   ['runsWithWrongCalls', [...first.slice(0, 4), first[5], first[4]], run],
   ['undosWithWrongKey', first.with(4, { ...first[4], key: 'other' }), run],
   ['secondLeaseHolders', first.toSpliced(3, 0, second[1]), run],
-])('the audit finds %s', (violation, calls, run) => {
-  const { violations } = audit([{ id: 0, fate: 'rejected', run }], calls);
+])('the audit finds %s', (...[violation, calls, run, inTemporal]) => {
+  const { violations } = audit([{ id: 0, fate: 'rejected', run, inTemporal }], calls);
   expect(Object.keys(violations).filter((name) => violations[name] > 0)).toEqual([violation]);
 });
 

@@ -410,6 +410,19 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
       expect(await all(store.events.read(sound.runId))).toHaveLength(1);
     });
 
+    test('a run is stored whole only while it has no events, and takes none after that', async () => {
+      const whole = { events: [event('a'), event('b')], outcome: completed(), storedWholeBy: 'execution' };
+      const [untouched, begun] = [await create(), await create()];
+      await other.events.append(begun.runId, [event('a')]);
+      expect(await store.lifecycle.storeWhole(begun, whole)).toBeUndefined();
+      expect(await store.runs.find(begun.runId)).toMatchObject({ status: 'running', lastEventId: 1 });
+
+      expect(await store.lifecycle.storeWhole(untouched, whole)).toMatchObject({ status: 'completed', lastEventId: 3 });
+      expect(await other.events.append(untouched.runId, [event('c')])).toBe(false);
+      expect(await other.lifecycle.storeWhole(untouched, { ...whole, outcome: completed('other') })).toBeUndefined();
+      expect(await store.runs.document(untouched.runId, 'output')).toEqual({ text: 'done' });
+    });
+
     describe('a claim on a call', () => {
       const MINUTE = 60_000;
       const claims = async () => {
