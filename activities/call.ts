@@ -18,7 +18,7 @@ import type { NewEvent } from '../schemas/events.js';
 import { unpack } from '../schemas/packed.js';
 import { messageOf } from '../schemas/refusal.js';
 import { revealSecrets } from '../schemas/secret-marks.js';
-import { RUN_ENDED } from '../schemas/run.js';
+import { RUN_ENDED, STORED_WHOLE } from '../schemas/run.js';
 import { Damage } from '../store/blobs.js';
 import { outageBehind } from '../store/outage.js';
 import type { Store } from '../store/store.js';
@@ -73,10 +73,12 @@ export async function recordWhileOpen(store: Store, runId: string, events?: stri
   const phase = await store.lifecycle.phaseOf(runId);
   if (phase === 'starting' || phase === 'started') return;
   if (phase === undefined || phase === 'withdrawn') throw new Error(`This worker's store has no run '${runId}'.`);
+  if (await ownOutcome(store, runId))
+    throw ApplicationFailure.nonRetryable(`Run ${runId} has completed.`, RUN_ENDED, STORED_WHOLE);
   const message =
     `Run ${runId} has ended in Fermata, so this execution makes no calls. A reset cannot reopen a run. ` +
     `To repeat it from a step, fork it: fermata runs fork ${runId}`;
-  throw ApplicationFailure.nonRetryable(message, RUN_ENDED, await ownOutcome(store, runId));
+  throw ApplicationFailure.nonRetryable(message, RUN_ENDED);
 }
 
 /** What this very execution has stored as the run's outcome, in a workflow task that Temporal then did not record. */

@@ -18,6 +18,8 @@ export const RUN_TYPE_PREFIX = 'fermata/';
 export const LEASE_WORKFLOW_TYPE = 'lease';
 /** The type of the failure with which an activity refuses to work for a run that has ended. */
 export const RUN_ENDED = 'RUN_ENDED';
+/** A detail of that failure: it was this very execution that ended the run (`workflows/finish.ts`). */
+export const STORED_WHOLE = 'stored whole';
 
 /** Keyword search attributes. */
 export const SEARCH_ATTRIBUTES = {

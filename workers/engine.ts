@@ -49,6 +49,7 @@ async function assemble(config: Config, options: EngineOptions, closers: Closer[
   if (embedded) closers.push(() => embedded.leave());
 
   const { connectEmbedded, connectExternal } = await import('./connection.js');
+  if (options.worker) (await import('./tuned-worker.js')).startThreadEarly();
   const { prepareNamespace } = await import('./namespace.js');
   const { openPlatform, closePlatform } = await import('../operations/open-platform.js');
   const workerModule = options.worker ? await import('./worker.js') : undefined;

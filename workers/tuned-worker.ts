@@ -28,6 +28,27 @@ class WatchedThread extends WorkerThreadClient {
   }
 }
 
+const startThread = () =>
+  new Thread(compiled('workers/workflow-thread.js'), {
+    execArgv: [],
+    resourceLimits: { maxYoungGenerationSizeMb: 16 },
+  });
+
+let earlyThread: Thread | undefined;
+
+/** The workflows' thread takes half a second to load the SDK, which it can do while this one loads the rest. */
+export function startThreadEarly(): void {
+  earlyThread ??= startThread().on('error', () => (earlyThread = undefined));
+  earlyThread.unref();
+}
+
+function takeThread(): Thread {
+  const thread = earlyThread ?? startThread();
+  earlyThread = undefined;
+  thread.ref();
+  return thread;
+}
+
 /** Temporal's worker with Fermata's settings. The benchmark runs its hand-written workflow on it too. */
 export class TunedWorker extends Worker {
   static override create(options: WorkerOptions): Promise<Worker> {
@@ -37,8 +58,7 @@ export class TunedWorker extends Worker {
   protected static override async createWorkflowCreator(
     ...[workflowBundle, { activities }, logger]: Parameters<typeof Worker.createWorkflowCreator>
   ) {
-    const options = { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 16 } };
-    const thread = new WatchedThread(new Thread(compiled('workers/workflow-thread.js'), options), logger);
+    const thread = new WatchedThread(takeThread(), logger);
     await thread.send({
       type: 'init',
       workflowBundle,

@@ -4,7 +4,7 @@
 // That runs before its workflow task is recorded, and Temporal may have the task done again, with another result. So:
 //
 // - The store takes the run only while it has no events. Any attempt at the task that has gone on to act has stored some.
-// - Once the store has taken it, every attempt is refused its calls and given the stored outcome, and ends with that.
+// - Once the store has taken it, every attempt is refused its calls, and `finish` gives it the outcome to end with.
 import { finalState } from '../kernel/interpreter.js';
 import { follows } from '../kernel/rules.js';
 import type { RunState } from '../kernel/state.js';

@@ -11,7 +11,7 @@ import { receiveDelivery, receiveFail, receiveResume, receiveSignal, receiveStop
 import { debugSteps, interpret, openRun } from '../kernel/interpreter.js';
 import type { Run } from '../kernel/frame.js';
 import { NEWEST_EDITION } from '../kernel/rules.js';
-import type { DebugStep, RunArguments, RunOutcome } from '../schemas/run.js';
+import { type DebugStep, RUN_ENDED, type RunArguments, type RunOutcome, STORED_WHOLE } from '../schemas/run.js';
 import { DELIVER_SIGNAL, FAIL_SIGNAL } from '../schemas/signals.js';
 import { taskTimeoutMs } from '../schemas/task-timeout.js';
 import { adopted, isFromFermata } from './adoption.js';
@@ -91,10 +91,13 @@ async function drive(kernel: Run, host: TemporalHost, status: Status): Promise<R
       return host.disowned !== undefined || mayLeave() || (!outcome && (host.shouldRecord || isStatusStale()));
     });
     if (host.disowned) {
-      const [storedWhole] = (host.disowned.details ?? []) as (RunOutcome | undefined)[];
-      if (storedWhole) return storedWhole;
+      const { message, details } = host.disowned;
+      const error = { code: RUN_ENDED, message };
+      // `finish` answers this with the outcome that is stored.
+      if (details?.[0] === STORED_WHOLE)
+        return { status: 'failed', output: { text: '' }, error, sagaStatus: 'UNSPECIFIED' };
       showStatus('failed');
-      throw ApplicationFailure.nonRetryable(host.disowned.message, host.disowned.type);
+      throw ApplicationFailure.nonRetryable(message, RUN_ENDED);
     }
     if (outcome) return outcome;
     showStatus(status.current);

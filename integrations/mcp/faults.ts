@@ -16,7 +16,7 @@ export function wasNotReached(error: unknown): boolean {
 }
 
 /** A handshake or a listing has no effects, so whatever kept a remote server from answering may pass, unless it said no. */
-export function faultOfHandshake(error: unknown): CallFailure['passing'] {
+export function passingFaultOf(error: unknown): CallFailure['passing'] {
   const { status = 500 } = (error ?? {}) as { status?: number };
   return status >= 500 || BUSY.includes(status) ? 'always' : undefined;
 }

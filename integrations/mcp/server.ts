@@ -1,7 +1,7 @@
 import { CallError } from '../../schemas/calls.js';
 import { messageOf } from '../../schemas/refusal.js';
 import type { CallContext } from '../call-context.js';
-import { faultOfHandshake } from './faults.js';
+import { passingFaultOf } from './faults.js';
 import type { Endpoint, McpSession } from './session.js';
 
 /** An MCP server that all calls share. It is connected when first needed, and again after it has gone. */
@@ -59,7 +59,7 @@ export class McpServer {
       const advice = 'command' in endpoint ? `; run \`${endpoint.command}\` by hand to see what it prints` : '';
       const message = `cannot connect to the MCP server '${this.name}': ${reason}${advice}`;
       // A program that does not start is seldom a passing fault, so it is one only where it has been told to be.
-      const passing = 'url' in endpoint || this.isWaitedFor ? faultOfHandshake(cause) : undefined;
+      const passing = 'url' in endpoint || this.isWaitedFor ? passingFaultOf(cause) : undefined;
       throw new CallError({ code: 'MCP_UNAVAILABLE', message, passing }, { cause });
     }
   }

@@ -15,7 +15,7 @@ import { messageOf } from '../../schemas/refusal.js';
 import { fetchOutside } from '../proxy.js';
 import type { ToolArguments } from '../tools/arguments.js';
 import type { ToolContext } from '../tools/tool.js';
-import { faultOfHandshake, wasNotReached } from './faults.js';
+import { passingFaultOf, wasNotReached } from './faults.js';
 import { textOf } from './result.js';
 import { HttpTransport, ProcessTransport } from './transports.js';
 
@@ -198,7 +198,7 @@ export class McpSession {
         .request({ method: 'tools/list', params: { cursor } }, pageSchema, { timeout: SETUP_TIMEOUT_MS })
         .catch((cause: unknown) => {
           if (!('url' in this.endpoint) || (cause instanceof ProtocolError && !this.closed)) throw cause;
-          const failure = { code: 'TOOL_UNAVAILABLE', message: messageOf(cause), passing: faultOfHandshake(cause) };
+          const failure = { code: 'TOOL_UNAVAILABLE', message: messageOf(cause), passing: passingFaultOf(cause) };
           throw new CallError(failure, { cause });
         });
       pages.push(page.tools);

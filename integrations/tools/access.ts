@@ -29,7 +29,7 @@ export async function accessibleTools(
   const bytes = Buffer.byteLength(JSON.stringify(tools));
   if (bytes > MAX_CATALOG_BYTES && !unshown) {
     const size = `the schemas of these ${tools.length} tools take ${Math.ceil(bytes / 1024)} KiB`;
-    const advice = 'name the ones that are needed in `allowed_tools`, in place of `tool_sets`';
+    const advice = 'name only the tools that are needed (in version 1 with `allowed_tools`, in place of `tool_sets`)';
     throw refusal('TOOL_CATALOG_TOO_LARGE', `${size}, and the limit is ${MAX_CATALOG_BYTES / 1024} KiB; ${advice}`);
   }
   return tools;
@@ -38,7 +38,7 @@ export async function accessibleTools(
 async function grantsOf(registry: ToolRegistry, { allowedTools, toolSets }: ToolAccess, waits: boolean) {
   const named = allowedTools?.map(async (name) => {
     const found = await registry.named(name);
-    if (found.length === 0) registry.throwIfAwaited(waits);
+    if (found.length === 0) registry.requireServersUp(waits);
     if (found.length > 1) await registry.only(name, found);
     const isPlain = ({ tool }: Registered) =>
       tool.name.toLowerCase() === name.trim().toLowerCase() && offeredName(tool.name) === tool.name;
@@ -46,7 +46,7 @@ async function grantsOf(registry: ToolRegistry, { allowedTools, toolSets }: Tool
   });
   const inSets = toolSets?.map(async (name) => {
     const found = await registry.inSet(name);
-    registry.throwIfAwaited(waits, name);
+    registry.requireServersUp(waits, name);
     return found.map((entry) => ({ ...entry, shownAs: entry.fullName }));
   });
   const collect = async (lists: typeof named): Promise<Grant | undefined> =>

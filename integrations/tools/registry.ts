@@ -45,7 +45,7 @@ export class ToolRegistry {
   }
 
   /** Throws if tools that may be missing, of the set `name` or else of any, are on a server that is counted on. */
-  throwIfAwaited(stepWaits: boolean, name?: string): void {
+  requireServersUp(stepWaits: boolean, name?: string): void {
     const awaited = [...this.#problems]
       .filter(([set]) => name === undefined || sameName(set.name, name))
       .map(([, fault]) => fault)

@@ -70,13 +70,9 @@ async function runTurns(effects: Effects, role: Role, prompt: Prompt, exchange: 
 
     if (toolUses.length > 0) {
       if (++exchange.roundCount > maxRounds) {
-        throw new StepError(
-          fail(
-            'TOOL_ROUNDS_EXCEEDED',
-            `role '${role.id}' was still calling tools after max_tool_rounds (${maxRounds})`,
-            { final: true },
-          ),
-        );
+        const [who, key] = state.plan.v2 ? ['the model', 'max_rounds'] : [`role '${role.id}'`, 'max_tool_rounds'];
+        const message = `${who} was still calling tools after ${key} (${maxRounds})`;
+        throw new StepError(fail('TOOL_ROUNDS_EXCEEDED', message, { final: true }));
       }
       exchange.round = { id: ++state.serial, uses: toolUses, answers: new Map() };
     } else if (schemaErrors.length === 0) {

@@ -114,7 +114,10 @@ function serviceRequest(step: StepOf<'http'>, keys: Keys) {
   const rest = new Map<string, Data>();
   for (const name of ['query', 'headers'] as const) {
     const fields = pairs(name, step[name], keys);
-    if (fields) rest.set(name, new Map([...fields].filter(([, value]) => value !== null)));
+    const given = [...(fields ?? [])].filter(([, value]) => value !== null);
+    // A service takes only text here.
+    const asText = (value: Data) => (isNumeric(value) || typeof value === 'boolean' ? toText(value) : value);
+    if (fields) rest.set(name, new Map(given.map(([key, value]) => [key, asText(value)])));
   }
   if (step.body) rest.set('body', keys.value('body', step.body));
   return { slots, rest: keys.requestJson(rest), approval: approvalOf(step, keys) };

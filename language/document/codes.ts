@@ -71,13 +71,13 @@ export const ISSUE_CODES = {
   unknown_arg: warning('Remove it.'),
   schema_unknown: warning("Give its source a schema: 'input_schema', or an output schema on the tool or the child."),
   tool_unavailable: warning('Check again once its server answers.'),
-  nyxid_operation_selection_required: error("docs/services.md shows both forms of 'capability'."),
+  nyxid_operation_selection_required: error("docs/compatibility/services.md shows both forms of 'capability'."),
   nyxid_operation_authoring_migration_required: error("Call 'nyxid_proxy', and name the route under 'capability'."),
   nyxid_operation_argument_invalid: error(
     "The keys are 'path_params', 'query', 'headers', 'body' and 'response_mode'.",
   ),
   workflow_external_capability_declaration_invalid: error('Remove it, or move it to the step that makes the call.'),
-  invalid_response_projection: error('docs/services.md describes projections.'),
+  invalid_response_projection: error('docs/compatibility/services.md describes projections.'),
 
   missing_version: warning("Add 'version: 2' at the top of the file."),
   too_many_issues: warning('Fix these and validate again.'),

@@ -43,7 +43,7 @@ test('it needs no ordinary activity, and can be read and forked like any other',
   const step = ['step.started', 'step.completed'];
   expect(types).toEqual(['run.started', ...step, ...step, 'run.completed']);
 
-  const fork = await stack.runs.fork({ sourceRunId: view.runId, startAtStepId: 'b' });
+  const fork = await stack.runs.fork(view.runId, { startAtStepId: 'b' });
   expect((await stack.finished(fork.runId)).output).toBe(21);
 });
 

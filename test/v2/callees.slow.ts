@@ -21,10 +21,10 @@ describe('`http` with `service`', () => {
 
   test.concurrent("fills the route's slots, and gives the reply with its type", async () => {
     const { output } = await call(
-      "path: '/tickets/@{{ input.id }}', query: { full: true, none: null }, returns: { url: string }",
+      "path: '/tickets/@{{ input.id }}', query: { full: true, none: null, page: '@{{ input.id }}' }, returns: { url: string }",
       { id: 7 },
     );
-    expect(output).toMatchObject({ status: 200, body: { url: '/api/tickets/7?full=true' } });
+    expect(output).toMatchObject({ status: 200, body: { url: '/api/tickets/7?full=true&page=7' } });
     expect(world.desk.calls.find(({ url }) => url.includes('/tickets/7')).headers.authorization).toContain(TOKEN);
   });
 

@@ -27,7 +27,7 @@ export function addFork(runs: Command): void {
     .argument('<run>')
     .option('--from <step>', 'where to start (default: the failed step, or the earliest that was undone)')
     .option('--failed-items', 'start at a fan-out, keep the items that succeeded, and run the rest')
-    .option('--set <name=value>', 'override a variable (repeatable)', assignment)
+    .option('--set <name=value>', "replace a step's value, or in version 1 a variable (repeatable)", assignment)
     .option('--file <path>', 'a corrected workflow file')
     .option('--latest', 'run the workflow and its children as the catalog has them now')
     .option('--force', 'allow skipping a step that was undone, or an input that the first step would not get')
