@@ -11,7 +11,8 @@ import { concealReleased, hasReleased } from './released-values.js';
 import { lineOf } from './run-record.js';
 import { outageBehind } from './outage.js';
 
-const GATHERING_MS = 25;
+/** The more runs shared a write, the longer the next one gathers, which bounds the queries a second. */
+const [GATHERING_MS_PER_RUN, LONGEST_GATHERING_MS] = [25, 250];
 /** A reader that stalls holds its page, so pages are sized to about this by the events last read. */
 const CHARACTERS_PER_PAGE = 256 * 1024;
 const [FIRST_PAGE, LARGEST_PAGE] = [50, 250];
@@ -59,7 +60,7 @@ export class Events {
         return false;
       }
     });
-    const rest = () => sleep(GATHERING_MS);
+    const rest = () => sleep(Math.min(GATHERING_MS_PER_RUN * byRun.size, LONGEST_GATHERING_MS));
     this.rested = written.then(rest, rest);
     return { byRun, written };
   }
