@@ -1,3 +1,4 @@
+import { defaultPayloadConverter, RawValue } from '@temporalio/common';
 import {
   ActivityCancellationType,
   type ActivityOptions,
@@ -5,7 +6,7 @@ import {
   scheduleLocalActivity,
 } from '@temporalio/workflow';
 import { shortLabel } from '../schemas/ceilings.js';
-import { inlineUpTo } from '../schemas/inline-payload.js';
+import { keptInline } from '../schemas/inline-payload.js';
 
 const HEARTBEAT_TIMEOUT = '4s';
 
@@ -41,7 +42,8 @@ export function tryLocally<Reply>(
   request: unknown,
   summary?: string,
 ): Promise<Reply> {
-  return scheduleLocalActivity<Reply>(name, [inlineUpTo(Infinity, request)], {
+  const payload = keptInline(defaultPayloadConverter.toPayload(request));
+  return scheduleLocalActivity<Reply>(name, [RawValue.fromPayload(payload)], {
     summary: summary && shortLabel(summary),
     startToCloseTimeout: '3s',
     retry: { maximumAttempts: 1 },

@@ -1,6 +1,7 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { defaultPayloadConverter, RawValue } from '@temporalio/common';
 import { shortLabel, temporalName } from '../../schemas/ceilings.js';
-import { inlineUpTo } from '../../schemas/inline-payload.js';
+import { keptInline } from '../../schemas/inline-payload.js';
 import { Refusal } from '../../schemas/refusal.js';
 import { RUN_TYPE_PREFIX, type RunArguments, type RunStart, SEARCH_ATTRIBUTES, TASK_QUEUE } from '../../schemas/run.js';
 import { taskTimeoutMs } from '../../schemas/task-timeout.js';
@@ -44,12 +45,13 @@ async function startWorkflow(platform: Platform, run: RunRecord, start: RunStart
     [SEARCH_ATTRIBUTES.status]: 'running',
   }).map(([name, value]) => ({ key: { name, type: 'KEYWORD' as const }, value }));
   const args = await argumentsOf(platform, run, start);
+  const payload = keptInline(defaultPayloadConverter.toPayload(args), LARGEST_INLINE_START_BYTES);
   await callTemporal(platform, async () => {
     try {
       await platform.temporal.workflow.start(RUN_TYPE_PREFIX + workflow, {
         workflowId: run.runId,
         taskQueue: TASK_QUEUE,
-        args: [inlineUpTo(LARGEST_INLINE_START_BYTES, args)],
+        args: [RawValue.fromPayload(payload)],
         workflowIdReusePolicy: run.reopenedAfter === undefined ? 'REJECT_DUPLICATE' : 'ALLOW_DUPLICATE',
         workflowTaskTimeout: taskTimeoutMs(args),
         staticSummary: shortLabel(workflow),
