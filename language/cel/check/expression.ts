@@ -13,6 +13,7 @@ import * as types from '../types.js';
 import { checkCall } from './call.js';
 import { checkEquality, checkOrder, comparing } from './comparison.js';
 import { choice, conjunction, dependence, narrow, negated, proofOf } from './guards.js';
+import { checkMeeting } from './meeting.js';
 import { asKeyOf, checkSelect } from './select.js';
 import { required, typed, type Checker, type Proof, type Typed } from './typed.js';
 
@@ -155,6 +156,7 @@ export class ExpressionChecker implements Checker {
         const test = this.condition(first, scope);
         const a = this.check(second, assuming(scope, test.proves.whenTrue));
         const b = this.check(third, assuming(scope, test.proves.whenFalse));
+        checkMeeting(this, a, b);
         const either = made(types.join(a.type, b.type), [test, a, b]);
         return either.type.kind === 'boolean' ? { ...either, proves: choice(test.proves, a, b, either.id) } : either;
       }
@@ -166,6 +168,7 @@ export class ExpressionChecker implements Checker {
     const mayBeMacro = third !== undefined && second.kind === 'name' && !FUNCTIONS.has(call.name);
     const inner = mayBeMacro ? withName(scope, second.name, { type: ANY }) : scope;
     const args = call.args.map((arg) => this.check(arg, inner));
+    if (['orValue', 'merge'].includes(call.name) && args[0] && args[1]) checkMeeting(this, args[0], args[1]);
     if (call.name === 'orValue') {
       const [value, fallback] = args;
       if (value && fallback && args.length === 2)

@@ -1,22 +1,18 @@
 // Where values meet: `else`, `on_error`, cases, `with` and `next`, `finish` and `output`.
-import { isLikelySlip } from '../../../schemas/suggest.js';
 import type { Type } from '../../../schemas/v2/type.js';
+import { slipsBetween } from '../../cel/field-slips.js';
 import type { Guard } from '../../cel/scope.js';
 import * as types from '../../cel/types.js';
 import type { Flow, Side } from './site.js';
 
 const MOST_COMPARED = 4;
 
-/**
- * A field that only some sides have becomes optional. That would hide a slip in a field's name, so a field that
- * stands in for a nearly identical one on another side is refused. Unless `isStrict`, that takes two fields of one
- * kind, of which neither is the other's plural: `item` and `items`, or a `date` and some `data`, may both be meant.
- */
+/** A field that stands in for a nearly identical one on another side is refused: if `isStrict`, even one that may be meant. */
 export function meet(sides: Side[], { isStrict = false } = {}): Type {
   const met = sides.map(({ type, site, field }, index) => {
     const before = sides.slice(Math.max(0, index - MOST_COMPARED), index);
     const slip = before
-      .flatMap((other) => [...slipsBetween(other.type, type, [])])
+      .flatMap((other) => [...slipsBetween(other.type, type)])
       .find(({ mayBeMeant }) => isStrict || !mayBeMeant);
     if (slip) {
       const message = `This value has the field '${slip.path.at(-1)}', and the one that it takes the place of has '${slip.meant}'`;
@@ -31,27 +27,6 @@ export function meet(sides: Side[], { isStrict = false } = {}): Type {
 /** By halves, since joining many in a row would copy the growing type each time. */
 const joinAll = (all: Type[], half = Math.floor(all.length / 2)): Type =>
   all.length > 2 ? types.join(joinAll(all.slice(0, half)), joinAll(all.slice(half))) : types.join(...all);
-
-function* slipsBetween(
-  a: Type,
-  b: Type,
-  path: string[],
-): Generator<{ path: string[]; meant: string; mayBeMeant: boolean }> {
-  const [first, second] = [types.withoutNull(a), types.withoutNull(b)];
-  if (first === second) return;
-  if (first.kind === 'list' && second.kind === 'list') yield* slipsBetween(first.item, second.item, path);
-  if (first.kind !== 'object' || second.kind !== 'object') return;
-  const lacking = first.fields.filter(({ name }) => !types.fieldOf(second, name));
-  for (const { name, type } of second.fields) {
-    const shared = types.fieldOf(first, name);
-    const meant = shared ? undefined : lacking.find((field) => isLikelySlip(name, field.name));
-    if (shared) yield* slipsBetween(shared.type, type, [...path, name]);
-    if (!meant) continue;
-    const isPlural = `${name}s` === meant.name || `${meant.name}s` === name;
-    const differs = types.withoutNull(types.join(type, meant.type)).kind === 'union';
-    yield { path: [...path, name], meant: meant.name, mayBeMeant: isPlural || differs };
-  }
-}
 
 /** After one of several ways has been taken, only what all of them prove holds. A way that ends adds nothing. */
 export function eitherOf(ways: (Flow & Omit<Side, 'type'>)[]): Flow {
