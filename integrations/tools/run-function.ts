@@ -25,5 +25,9 @@ fermata.give(fermata.write(fermata.result ?? null, ${REFUSING_WHAT_IS_NOT_JSON})
   const { stdout, error } = await runJavaScript(script, limits, signal, owner);
   if (error === undefined) return stdout.trimEnd();
   const isLate = error.includes(`ran for more than ${limits.timeMs}ms`);
-  throw new CallError({ code: isLate ? 'TIMEOUT' : 'CODE_FAILED', message: error.slice(0, 1000) });
+  // A line past the body's last is the wrapper's.
+  const message = error.replace(/ \(line (\d+)\)$/, (place, line) =>
+    Number(line) > code.split('\n').length ? '' : place,
+  );
+  throw new CallError({ code: isLate ? 'TIMEOUT' : 'CODE_FAILED', message: message.slice(0, 1000) });
 }

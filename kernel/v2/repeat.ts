@@ -44,6 +44,7 @@ export const repeat = defineV2('repeat', {
         const exhausted = !isDone && step.until !== undefined;
         if (exhausted && step.onMax !== 'continue')
           return fail('LOOP_LIMIT', `'${ref.stepId}' made its ${max} passes, and 'until' was still false`);
+        if (!isDone && step.next && step.output) rebind(keys, 'state', contentOf(state, keys.peek(step.next)));
         const value = step.output
           ? keys.peek(step.output)
           : dataOf(frame.run, step.collect ? collectedIn(loop) : settled.output);
@@ -69,5 +70,10 @@ function collect({ state }: Effects, loop: Loop, keys: Keys, items: readonly Dat
   loop.collected += `${loop.collected && ','}${toJson(items).slice(1, -1)}`;
   // Counting bytes would read all of it at every pass. The step's value is measured exactly.
   if (loop.collected.length > state.start.limits.max_value_bytes) checkSize(state, loop.collected, "'collected'");
-  keys.frame.variables[0].values.set('collected', { ...collectedIn(loop), id: 0 });
+  rebind(keys, 'collected', collectedIn(loop));
+}
+
+/** For the keys that are read after the pass's steps. */
+function rebind({ frame }: Keys, name: string, value: Omit<Value, 'id'>): void {
+  frame.variables[0].values.set(name, { ...value, id: 0 });
 }

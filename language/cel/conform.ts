@@ -2,7 +2,7 @@ import { didYouMean } from '../../schemas/suggest.js';
 import type { Data, DataObject } from '../../schemas/v2/data.js';
 import type { ObjectType, Type } from '../../schemas/v2/type.js';
 import { describe, fromJson, isList, isNumeric, isObject, isSecret } from './data.js';
-import { nearMiss } from './near-miss.js';
+import { nearMiss, respelling } from './near-miss.js';
 import { isWhole } from './number.js';
 import { describeType } from './print-type.js';
 import { pathTo, SchemaRules } from './schema-rules.js';
@@ -25,7 +25,10 @@ const EXAMPLES: Partial<Record<Type['kind'], string>> = {
   file: ', given as {"fileId": ...}',
 };
 
-/** `name` begins each path. With `nearMisses`, an undeclared key that is close to an absent declared one is refused. */
+/**
+ * `name` begins each path. An undeclared key that respells an absent declared one is refused, since the field would
+ * always read as absent. With `nearMisses`, so is any that is close to one.
+ */
 export function conform(data: Data, type: Type, options: { name?: string; nearMisses?: boolean } = {}): Conformed {
   const walk = new Walk(options.nearMisses ?? false);
   const value = walk.fit(data, type, () => options.name ?? 'value');
@@ -72,6 +75,8 @@ class Walk {
   readonly problems: string[] = [];
   count = 0;
   private readonly rules = new SchemaRules();
+  /** The rows of a list mostly have the same keys. */
+  private readonly respellings = new Map<string, string | undefined>();
 
   constructor(private readonly refusesNearMisses: boolean) {}
 
@@ -104,19 +109,35 @@ class Walk {
     return value;
   }
 
+  private respellingOf(absent: string, strays: string[]): string | undefined {
+    if (strays.length === 0) return undefined;
+    const key = `${absent}\n${strays.join('\n')}`;
+    if (!this.respellings.has(key)) this.respellings.set(key, respelling(absent, strays));
+    return this.respellings.get(key);
+  }
+
+  private refuseStandIn(absent: string, strays: string[], path: Path): void {
+    const stray = this.refusesNearMisses ? nearMiss(absent, strays) : this.respellingOf(absent, strays);
+    if (stray === undefined) return;
+    this.report(() =>
+      this.refusesNearMisses
+        ? `${pathTo(path(), stray)} is not a field. Did you mean '${absent}'?`
+        : `${pathTo(path(), absent)} is missing, but there is a '${stray}'. Declare that, in its place or beside it`,
+    );
+  }
+
   private fitObject(given: DataObject, type: ObjectType, path: Path): DataObject {
     let filled: Map<string, Data> | undefined;
     const put = (key: string, value: Data) => {
       if (value !== given.get(key)) (filled ??= new Map(given)).set(key, value);
     };
-    const strays = () => [...given.keys()].filter((key) => !fieldOf(type, key));
+    let undeclared: string[] | undefined;
+    const strays = () => (undeclared ??= [...given.keys()].filter((key) => !fieldOf(type, key)));
     for (const { name, optional, type: fieldType } of type.fields) {
       const value = given.get(name);
       const at = () => pathTo(path(), name);
       const slip = () => nearMiss(name, strays());
-      if (value === undefined && optional && this.refusesNearMisses && slip() !== undefined) {
-        this.report(() => `${pathTo(path(), slip() ?? '')} is not a field. Did you mean '${name}'?`);
-      }
+      if (value === undefined && optional) this.refuseStandIn(name, strays(), path);
       const isAbsent = value === undefined || (value === null && optional);
       if (!isAbsent) put(name, this.fit(value, fieldType, at));
       else if (fieldType.default !== undefined) put(name, this.fit(fromJson(fieldType.default), fieldType, at));

@@ -13,3 +13,14 @@ export function nearMiss(word: string, candidates: Iterable<string>): string | u
     return a === b || (Math.max(a.length, b.length) >= 3 && isSlip(a, b));
   });
 }
+
+const letters = (word: string) => plain(word).split('').sort().join('');
+
+/** A near miss that has the very letters of `word`, and so is hardly another word: `next_page` for `nextPage`, but not `text` for `next`. */
+export function respelling(word: string, candidates: string[]): string | undefined {
+  const { length } = plain(word);
+  const alike = candidates.filter(
+    (candidate) => plain(candidate).length === length && letters(candidate) === letters(word),
+  );
+  return nearMiss(word, alike);
+}

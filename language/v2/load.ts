@@ -9,6 +9,7 @@ import { NO_SURROUNDINGS } from '../typed/finding.js';
 import { checkInPlace } from './check/file.js';
 import type { Finding } from './check/site.js';
 import { offsetInSource } from './read/position.js';
+import { refuseCutTexts } from './read/quoting.js';
 import { copyOf, Reader } from './read/reader.js';
 import { Spot } from './read/spot.js';
 
@@ -23,6 +24,7 @@ interface Written extends V2Workflow, Pick<Plan, 'name' | 'description' | 'whenT
 
 /** Gives as much of a plan as could be read. It may be run only if the report has no errors. */
 export function loadVersion2(written: MapNode, { report, options }: Loading): Plan {
+  refuseCutTexts(written, report);
   const root = copyOf(written);
   // It would take over a run of version 1, in the middle.
   if (options.generated)

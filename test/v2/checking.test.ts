@@ -391,8 +391,9 @@ describe('outcomes', () => {
 
   test.each(CASES)('`%s` is read by name, with the whole value, or as the result', (field, marked) => {
     const step = `{ id: a, ${marked.replace(/«\w+»/, '')} }`;
-    check(`steps: [${step}, ${AFTER}]\noutput: @{{ a.${field} }}`);
-    check(`steps: [${step}, ${AFTER}]\noutput: @{{ a }}`);
+    const read = AFTER.replace('POST', 'GET');
+    check(`steps: [${step}, ${read}]\noutput: @{{ a.${field} }}`);
+    check(`steps: [${step}, ${read}]\noutput: @{{ a }}`);
     check(`steps: [${step}]`);
   });
 

@@ -111,3 +111,88 @@ test("a list's item that needs quotes is told why, and the items after it are no
       - @{{ a }}`);
   expect(messages).toEqual([expect.stringContaining("': ' in an unquoted text")]);
 });
+
+describe("a loop's `output`", () => {
+  const total = async (keys: string) => {
+    const steps = `steps: [{ id: sums, type: repeat, with: { total: 0 }, next: { total: '@{{ state.total + 5 }}' }, output: '@{{ state.total }}', ${keys} }]`;
+    return (await run(fileOf(steps))).value;
+  };
+
+  test("sees the last pass's `next`, unless `until` ended the loop", async () => {
+    expect(await total('max: 3')).toBe(15);
+    expect(await total("max: 3, until: '@{{ index > 9 }}', on_max: continue")).toEqual({ value: 15, exhausted: true });
+    expect(await total("max: 3, until: '@{{ index == 2 }}'")).toBe(10);
+  });
+
+  test('cannot rest on what the pass proved of the state before that', () => {
+    check(`
+      steps:
+        - id: chain
+          type: repeat
+          max: 2
+          with: { cursor: a }
+          steps: [{ id: lost, type: fail, if: '@{{ state.cursor == null }}' }]
+          next: { cursor: null }
+          output: @{{ size(«maybe_absent»state.cursor) }}`);
+  });
+});
+
+test('a text that a comma cuts short inside { } is refused, and shown quoted', () => {
+  const { hints } = check(`
+    steps:
+      - { id: ask, type: llm, prompt: Hello«yaml_syntax», world }
+      - { id: mail, type: set, value: { text: Thanks«yaml_syntax», Ann, we will write, sum: 1«yaml_syntax»,000, cc: } }`);
+  expect(hints).toEqual(
+    ["'Hello, world'", "'Thanks, Ann, we will write'", "'1,000'"].map((text) => `Quote the value: ${text}`),
+  );
+});
+
+test('an optional field that the reply spells another way fails the step, and another word does not', async () => {
+  const yaml = fileOf(`
+    steps: [{ id: page, type: http, connector: api, returns: { nextPage?: string, next?: string } }]
+    output: @{{ has(page.body.nextPage) }}`);
+  const replying = (output: object) => run(yaml, { mocks: { page: { output } } });
+  expect((await replying({ text: 'a', nextPages: [] })).value).toBe(false);
+  for (const key of ['next_page', 'NextPage', 'netxPage'])
+    await expect(replying({ [key]: 'b' })).rejects.toThrow(`nextPage is missing, but there is a '${key}'`);
+});
+
+test("a slip in a usual header's name is refused, and a callee's own header is not", () => {
+  check(`
+    steps: [{ id: page, type: http, connector: api }]
+    output:
+      - @{{ has(page.headers.«unknown_field»lnik) }}
+      - @{{ page.headers.?«unknown_field»retry_after }}
+      - @{{ page.headers[?'X-Shop-Page'] }}`);
+});
+
+test("a write after a no that only the run's result tells of is warned about", () => {
+  const paying = (mark: string, keys: string) =>
+    check(`
+      steps:
+        - { id: manager, type: approval, ${mark}on_reject: continue }
+        - { id: pay, type: http, connector: api, ${keys} }
+      output: @{{ manager.approved }}`);
+  expect(paying('«unread_outcome»', 'method: POST').issues).toMatchObject([{ severity: 'warning' }]);
+  paying('', "method: POST, if: '@{{ manager.approved }}'");
+  paying('', "method: POST, body: '@{{ manager }}'");
+  paying('', 'method: GET');
+});
+
+test("a field's path without its braces is refused, and a file's name is not", () => {
+  check(`
+    input: { order: { amount: number } }
+    steps: [{ id: row, type: set, value: { amount: «invalid_expression»input.order.amount, file: input.csv, of: input } }]`);
+});
+
+test('a body that pastes values into JSON text is refused', () => {
+  const posting = (mark: string, body: string, type?: string) =>
+    check(`
+      input: { name: string }
+      steps:
+        - { id: post, type: http, connector: api, method: POST, ${mark}body: '${body}'${type ? `, headers: { Content-Type: ${type} }` : ''} }`);
+  posting('«invalid_value»', '{"name": @{{ toJson(input.name) }} }');
+  posting('«invalid_value»', '[{"name": "@{{ input.name }}"}]', 'application/json');
+  posting('', '{"name": @{{ toJson(input.name) }}, "kind": "a"}', 'application/x-ndjson');
+  posting('', 'Hello, "@{{ input.name }}"', 'text/plain');
+});

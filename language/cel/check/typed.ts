@@ -52,7 +52,8 @@ export function required(checker: Checker, { term, type, whyAbsent }: Typed): Ty
     checker.report('type_mismatch', term, 'This cannot be null.');
     return ANY;
   }
-  const text = checker.source.slice(term.start, term.end);
+  const source = checker.source.slice(term.start, term.end);
+  const text = term.kind === 'call' && term.name === '?:' ? `(${source})` : source;
   const isField = term.kind === 'select';
   const guard = isField ? `has(${text.replaceAll('.?', '.')})` : `${text} != null`;
   const optional = isField && !text.includes('?') ? text.replace(/\.(\w+)$/, '.?$1') : text;

@@ -27,7 +27,8 @@ function covers(step: PlanStep, { step: writer }: Write): boolean {
   return statesUndo(step) && (endsIt || !v2 || v2.hasNothingToUndo === true);
 }
 
-export function unsafeEffects(plan: Plan, surroundings: Surroundings): Finding[] {
+/** Finds the writes of steps, those inside them and those of the children that they call. */
+export function writesIn(surroundings: Surroundings) {
   const childOf = (from: Plan, { v2 }: PlanStep) =>
     v2?.kind === 'workflow' ? surroundings.findWorkflow?.(from, v2.workflow) : undefined;
   function mayWrite(name: string | undefined): boolean {
@@ -85,6 +86,10 @@ export function unsafeEffects(plan: Plan, surroundings: Surroundings): Finding[]
     }));
   }
 
+  return { childOf, writesInside, writesOf };
+}
+
+export function unsafeEffects(plan: Plan, { childOf, writesInside }: ReturnType<typeof writesIn>): Finding[] {
   function* check(step: PlanStep): Generator<[key: string, message: string, hint: string]> {
     const { v2 } = step;
     if (!v2) return;

@@ -11,9 +11,9 @@ import type { Type } from '../../../schemas/v2/type.js';
 import * as types from '../../cel/types.js';
 import { NO_SURROUNDINGS, type Surroundings } from '../../typed/finding.js';
 import { typesOf } from '../signature.js';
-import { idleInUndos, unsafeEffects } from './effects.js';
+import { idleInUndos, unsafeEffects, writesIn } from './effects.js';
 import { loosen, meet, shapeOf } from './meet.js';
-import { unreadOutcomes } from './outcomes.js';
+import { unheededRejections, unreadOutcomes } from './outcomes.js';
 import { knownCodes, unknownReferences } from './references.js';
 import { Outline, StepScope } from './scope.js';
 import { type Finding, SECRET_HINT, Site, type Walk } from './site.js';
@@ -43,10 +43,12 @@ export function checkInPlace(plan: Plan, surroundings: Surroundings, options: Op
   const walk = walkOf(plan, surroundings, options);
   checkFile(walk);
   plan.reads = [...new Set(walk.reads.map(([name = '']) => name))];
+  const writes = writesIn(surroundings);
+  const unread = unreadOutcomes(walk);
   return [
     ...walk.findings,
-    ...unreadOutcomes(walk),
-    ...unsafeEffects(plan, surroundings),
+    ...(unread.length > 0 ? unread : unheededRejections(walk, (step) => writes.writesOf(step, plan).length > 0)),
+    ...unsafeEffects(plan, writes),
     ...idleInUndos(plan),
     ...unknownReferences(plan, surroundings, options.knownWorkflows),
   ];

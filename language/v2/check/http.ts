@@ -12,6 +12,7 @@ export const http: Rule<'http'> = (site, scope) => {
   const count = walk.findings.length;
   site.checkRest(scope);
   if (walk.findings.length === count) checkSegments(site, scope);
+  checkBody(site);
   const method = holder.method ? literalText(holder.method) : 'GET';
   for (const key of ['body', 'form'] as const) {
     if (!holder[key] || (method !== 'GET' && method !== 'HEAD')) continue;
@@ -46,6 +47,22 @@ function successTests(status: string, accept: Template): string[] {
   ];
 }
 
+/** JSON that is written as text goes out as one string, or breaks at the first quote in a value. */
+function checkBody(site: SiteOf<'http'>): void {
+  const { body, headers } = site.holder;
+  if (body?.kind !== 'text') return;
+  const text = body.parts.map((part) => (typeof part === 'string' ? part : HOLE)).join('');
+  if (!/^\s*(\[\s*)?\{\s*"/.test(text)) return;
+  const hasType =
+    headers && (headers.kind !== 'object' || headers.entries.some(([name]) => /^content-type$/i.test(name)));
+  const isInQuotes = text.match(/"(?:[^"\\]|\\.)*"/g)?.some((quoted) => quoted.includes(HOLE));
+  if (hasType && !isInQuotes) return;
+  const risk = hasType ? 'a quote in a value would break it' : 'it would be sent as one JSON string';
+  const hint = 'Write the body as a YAML map. In a text with a content-type, put each value in with toJson().';
+  site.report('invalid_value', ['body'], `This body is JSON written as text, so ${risk}`, hint, { isAboutKey: true });
+}
+
+const HOLE = '\0';
 const SEGMENT = types.join(types.STRING, types.NUMBER, types.BOOLEAN);
 
 /** Other texts take a list or an object as JSON, which in a path is always a mistake. */

@@ -30,7 +30,7 @@ function ownOutcomes(v2: V2Step): Pick<Outcome, 'key' | 'field' | 'risk'>[] {
 }
 
 /** Whether any expression names the field, or a value that has it leaves the run's expressions whole. */
-function isEverUsed({ uses, results }: Walk, field: string): boolean {
+function isEverUsed({ uses, results }: Pick<Walk, 'uses' | 'results'>, field: string): boolean {
   const named = new RegExp(`\\b${field}\\b`);
   const hasIt = (type: Type) => holds(type, (part) => part.kind === 'object' && fieldOf(part, field) !== undefined);
   const mayHaveIt = (type: Type) => type.kind === 'any' || hasIt(type);
@@ -109,4 +109,16 @@ export function unreadOutcomes(walk: Walk): Finding[] {
     message: `Nothing reads '${step.id}.${field}', so ${risk}`,
     hint: `Read \${{ ${step.id}.${field} }} in a later step or in 'output', or remove '${key}'.`,
   }));
+}
+
+/** A no that only the run's result tells of has stopped nothing. */
+export function unheededRejections(walk: Walk, writes: (step: PlanStep) => boolean): Finding[] {
+  const { steps } = walk.plan;
+  const at = steps.findIndex(({ v2 }) => v2?.kind === 'approval' && v2.onReject);
+  const [step, write] = at < 0 ? [] : [steps[at], steps.slice(at + 1).find(writes)];
+  const ofSteps = { uses: walk.uses.filter((use) => use.step), results: [] };
+  if (!step || !write || walk.faulty.length > 0 || isEverUsed(ofSteps, 'approved')) return [];
+  const message = `No step reads '${step.id}.approved', so '${write.id}' writes after a no as after a yes`;
+  const hint = `Give '${write.id}' the key if: \${{ ${step.id}.approved }}, or remove 'on_reject'.`;
+  return [{ code: 'unread_outcome', step, field: ['on_reject'], isAboutKey: true, message, hint, isWarning: true }];
 }

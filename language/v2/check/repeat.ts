@@ -60,6 +60,8 @@ function checkPass(site: SiteOf<'repeat'>, outer: StepScope, first: Type, before
   const until = site.check('until', scope);
   const next = site.check('next', scope.inner(until?.whenFalse))?.type ?? NEVER;
   const done = scope.inner(loop.onMax ? [] : until?.whenTrue);
+  // A last pass that `until` does not end has its `next` too, and what its steps proved of the state is then past.
+  if (loop.next && (loop.onMax ?? !until)) done.bind('state', { type: before.state, key: `${step.id} after` });
   const output = site.check('output', done)?.type;
 
   const sides = [

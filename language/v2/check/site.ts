@@ -48,7 +48,7 @@ export interface Walk {
   /** What expressions read, as paths. */
   reads: string[][];
   /** Each text with expressions, and the types of the values that it hands on whole, to outside the file's expressions. */
-  uses: { template: Template; handsOn: Type[] }[];
+  uses: { template: Template; handsOn: Type[]; step?: PlanStep }[];
   /** The texts that had findings, of which it is not known what they meant to read. */
   faulty: string[];
   /** The type of an error's `code`, where no `codes` narrows it. */
@@ -162,6 +162,12 @@ export class Site<Holder extends object = object> {
     }
     const text = sourceOf(template);
     if (text !== undefined && text.includes('{')) return this.#text(text, wanted, scope, field, isRequest);
+    if (text !== undefined && isFieldPath(text, scope)) {
+      const hint = `Write \`\${{ ${text} }}\`. For the text itself, write \`\${{ '${text}' }}\`.`;
+      this.report('invalid_expression', field, `\`${text}\` is not an expression, and would be left as it is`, hint);
+      this.walk.faulty.push(text);
+      return { ...plain(template, ANY), isFaulty: true };
+    }
     const type = template.kind === 'literal' ? types.typeOfScalar(template.value) : ANY;
     const [misfit] = misfits(type, wanted, subject);
     if (misfit) this.report(misfit.code, field, misfit.message, literalFix(type, wanted, text) ?? misfit.hint);
@@ -185,7 +191,7 @@ export class Site<Holder extends object = object> {
     walk.reads.push(...withoutPresenceTests(reads, text));
     const printed = checked.template.kind === 'text' || PRINTS.test(text) ? reads : [];
     const handsOn = [...(this.#carries(field) ? [] : [checked.type]), ...printed.map((path) => typeAt(scope, path))];
-    walk.uses.push({ template: checked.template, handsOn });
+    walk.uses.push({ template: checked.template, handsOn, step: this.step });
     if (findings.length === 0 && !leaks) return checked;
     walk.faulty.push(text);
     // The text is kept as it was, since a part that does not parse is missing from its tree.
@@ -211,6 +217,16 @@ function typeAt(scope: StepScope, [name = '', ...path]: string[]): Type {
     },
     scope.lookup(name)?.type ?? ANY,
   );
+}
+
+/** Such as `input.amount`. Each field must be a declared one, so `input.csv` stays the name of a file. */
+function isFieldPath(text: string, scope: StepScope): boolean {
+  const [name = '', ...path] = /^\w+(\.\w+){1,20}$/.test(text) ? text.split('.') : [];
+  const under = (type: Type | undefined, key: string) => {
+    const present = type && types.withoutNull(type);
+    return present?.kind === 'object' ? types.fieldOf(present, key)?.type : undefined;
+  };
+  return path.reduce(under, scope.lookup(name)?.type) !== undefined;
 }
 
 const SYNTAX_HINT = 'Correct it. docs/expressions.md has the syntax and the functions.';

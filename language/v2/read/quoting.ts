@@ -1,7 +1,7 @@
 // Text that YAML cannot read without quotes. Each such value is reported with its quoted form, and then masked by a
 // harmless one of the same length, so that the rest of the file is still checked and every position stays true.
 import type { Report } from '../../document/report.js';
-import { scalarsOf, type YamlNode } from '../../document/tree.js';
+import { isNull, scalarsOf, type YamlNode } from '../../document/tree.js';
 
 const MASK = '\uE000';
 const LONGEST_LINE = 2000;
@@ -73,4 +73,24 @@ function reasonToQuote(text: string): string | undefined {
   if (/^(['"]).*\1/.test(text)) return 'more text after a closing quote';
   if (/^[@`!*%]/.test(text)) return `an unquoted text to start with '${first}'`;
   return /^[^'"].*:( |$)/.test(text) ? "': ' in an unquoted text" : undefined;
+}
+
+/** Inside `{ }` a comma ends an unquoted text, and YAML takes the words after it for a key with no value. */
+export function refuseCutTexts(node: YamlNode, report: Report): void {
+  if (node.kind === 'list') for (const item of node.items) refuseCutTexts(item, report);
+  if (node.kind !== 'map') return;
+  const cut = new Map<YamlNode, { at: number; end: number }>();
+  let last: YamlNode | undefined;
+  for (const [key, { keyAt, node: value }] of node.entries) {
+    const isBare = isNull(value) && value.at === keyAt;
+    if (!isBare) refuseCutTexts((last = value), report);
+    else if (last?.kind === 'scalar' && !/['"]/.test(report.source.charAt(last.at))) {
+      cut.set(last, { at: cut.get(last)?.at ?? report.source.indexOf(',', last.end), end: keyAt + key.length });
+      node.entries.delete(key);
+    }
+  }
+  for (const [value, { at, end }] of cut) {
+    const message = "YAML does not allow ',' in an unquoted text inside { }, and reads what follows as a key";
+    report.add('yaml_syntax', { at }, message, quoteIt(report.source.slice(value.at, end)));
+  }
 }
