@@ -14,7 +14,7 @@ import {
   type RequestOf,
 } from '../schemas/calls.js';
 import { LARGEST_INLINE_BYTES } from '../schemas/ceilings.js';
-import type { NewEvent } from '../schemas/events.js';
+import { FIRST_EVENT_KEY, type NewEvent } from '../schemas/events.js';
 import { unpack } from '../schemas/packed.js';
 import { messageOf } from '../schemas/refusal.js';
 import { revealSecrets } from '../schemas/secret-marks.js';
@@ -70,15 +70,25 @@ export function callActivity<N extends CallName>(
 /** An execution whose run has ended, such as one that Temporal has reset, must not act where nobody sees it. */
 export async function recordWhileOpen(store: Store, runId: string, events?: string): Promise<void> {
   if (events !== undefined && (await store.events.append(runId, unpack<NewEvent[]>(events)))) return;
-  const phase = await store.lifecycle.phaseOf(runId);
-  if (phase === 'starting' || phase === 'started') return;
-  if (phase === undefined || phase === 'withdrawn') throw new Error(`This worker's store has no run '${runId}'.`);
+  const run = await store.lifecycle.progressOf(runId);
+  if (!run || run.phase === 'withdrawn') throw new Error(`This worker's store has no run '${runId}'.`);
+  if (run.phase === 'starting' || run.phase === 'started') {
+    if (run.lastEventId > 0 || Context.current().info.isLocal || (await recordStart(store, runId))) return;
+  }
   if (await ownOutcome(store, runId))
     throw ApplicationFailure.nonRetryable(`Run ${runId} has completed.`, RUN_ENDED, STORED_WHOLE);
   const message =
     `Run ${runId} has ended in Fermata, so this execution makes no calls. A reset cannot reopen a run. ` +
     `To repeat it from a step, fork it: fermata runs fork ${runId}`;
   throw ApplicationFailure.nonRetryable(message, RUN_ENDED);
+}
+
+/** A call can overtake the one that carries the first events, and a run that has none could still be stored whole. */
+async function recordStart({ runs, events }: Store, runId: string): Promise<boolean> {
+  const run = await runs.find(runId);
+  if (!run) return false;
+  const { identity, startedAtMs: atMs } = run;
+  return events.append(runId, [{ type: 'run.started', workflow: identity.workflow, key: FIRST_EVENT_KEY, atMs }]);
 }
 
 /** What this very execution has stored as the run's outcome, in a workflow task that Temporal then did not record. */

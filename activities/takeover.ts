@@ -2,19 +2,20 @@
 // of them. So a model call that Temporal has given up goes on, and the next attempt takes it over: on the same worker
 // from memory, and on another through the store, which shows whether the first still lives.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Context } from '@temporalio/activity';
+import { asyncLocalStorage, Context } from '@temporalio/activity';
 import type { CallEnvelope, CallResult, ModelReply } from '../schemas/calls.js';
 import type { Claim } from '../store/call-claims.js';
 import type { Store } from '../store/store.js';
-import type { MakeCall } from './call.js';
+import { type MakeCall, recordWhileOpen } from './call.js';
 import { type CancelListener, isTakenOver } from './heartbeat.js';
 
 const TENDING_MS = 1000;
+/** As a rule Temporal's own news of a cancellation comes within this. */
+const TEMPORALS_TURN_MS = 500;
 
 type Result = CallResult<ModelReply>;
 
 interface OpenCall {
-  runId: string;
   result: Promise<Result>;
   aborter: AbortController;
   /** The attempts that wait for it on this worker. */
@@ -23,7 +24,7 @@ interface OpenCall {
 
 export class Takeover {
   private readonly open = new Map<string, OpenCall>();
-  private readonly claimed = new Set<string>();
+  private readonly claimed = new Map<Claim, AbortController>();
   private timer?: NodeJS.Timeout;
 
   constructor(
@@ -54,27 +55,35 @@ export class Takeover {
 
   private begin(claim: Claim, silenceMs: number, envelope: CallEnvelope<'model'>): OpenCall {
     const aborter = new AbortController();
-    // Temporal cannot cancel a call that it has given up.
-    const stopListening = this.listener.listenFor(envelope.callId, () => call.attempts === 0 && aborter.abort());
-    const result = this.once(claim, silenceMs, envelope, aborter.signal).finally(() => {
-      this.open.delete(claim.id);
-      stopListening();
+    // Temporal cannot cancel a call that it has given up, nor one on a worker that it does not reach.
+    let cancelledAtMs: number | undefined;
+    const stopListening = this.listener.listenFor(envelope.callId, () => {
+      if (call.attempts === 0 || Date.now() - (cancelledAtMs ??= Date.now()) >= TEMPORALS_TURN_MS) aborter.abort();
     });
-    const call = { runId: claim.runId, result, aborter, attempts: 0 };
+    const result = outlivingItsAttempt(aborter.signal, () => this.once(claim, silenceMs, envelope, aborter)).finally(
+      () => {
+        this.open.delete(claim.id);
+        stopListening();
+      },
+    );
+    const call = { result, aborter, attempts: 0 };
     this.open.set(claim.id, call);
     this.tendLater();
     return call;
   }
 
-  private async once(claim: Claim, silenceMs: number, envelope: CallEnvelope<'model'>, signal: AbortSignal) {
+  private async once(claim: Claim, silenceMs: number, envelope: CallEnvelope<'model'>, aborter: AbortController) {
     const { callClaims, health } = this.store;
+    const { signal } = aborter;
     for (;;) {
       const standing = await health.outlast(() => callClaims.take<Result>(claim, silenceMs), { signal });
       if (standing === 'taken') break;
       if ('result' in standing) return standing.result;
       await sleep(Math.min(TENDING_MS, standing.lapsesAtMs - Date.now()), undefined, { signal });
+      // A run's claims end with it, so this one would then look free.
+      await health.outlast(() => recordWhileOpen(this.store, claim.runId), { signal });
     }
-    this.claimed.add(claim.id);
+    this.claimed.set(claim, aborter);
     try {
       const result = await this.askModel(envelope, signal);
       // Temporal may yet refuse it as too late. Without the store, it still has its chance there.
@@ -85,7 +94,7 @@ export class Takeover {
       await callClaims.release(claim).catch(ignore);
       throw error;
     } finally {
-      this.claimed.delete(claim.id);
+      this.claimed.delete(claim);
     }
   }
 
@@ -100,15 +109,16 @@ export class Takeover {
     }, TENDING_MS).unref();
   }
 
-  /** Shows that this worker lives, and aborts the calls that no attempt will come for. */
+  /** Shows that this worker lives, and aborts the calls whose reply nobody would take. */
   private async tend(): Promise<void> {
-    await this.store.callClaims.renew([...this.claimed]);
-    const givenUp = [...this.open.values()].filter(({ attempts }) => attempts === 0);
-    for (const runId of new Set(givenUp.map((call) => call.runId))) {
-      if ((await this.store.runs.find(runId))?.status === 'running') continue;
-      for (const call of givenUp) if (call.runId === runId) call.aborter.abort();
-    }
+    for (const lost of await this.store.callClaims.renew([...this.claimed.keys()])) this.claimed.get(lost)?.abort();
   }
+}
+
+/** What asks the activity's context whether to go on, as the store does in an outage, is then answered by `signal`. */
+function outlivingItsAttempt<T>(signal: AbortSignal, work: () => T): T {
+  const context = Object.create(Context.current(), { cancellationSignal: { value: signal } }) as Context;
+  return asyncLocalStorage.run(context, work);
 }
 
 function ignore(): void {}

@@ -1,5 +1,6 @@
 import { tryParseJson } from '../language/json/parse.js';
 import { isAllTyped } from '../language/typed/refs.js';
+import { FIRST_EVENT_KEY } from '../schemas/events.js';
 import { messageOf } from '../schemas/refusal.js';
 import type { DebugStep, FinalState, RunOutcome } from '../schemas/run.js';
 import type { RunError } from '../schemas/run-view.js';
@@ -26,7 +27,7 @@ export function openRun(state: RunState, host: Host): Run {
 /** Takes a run from wherever its state stands to its end. */
 export async function interpret(run: Run): Promise<RunOutcome> {
   const { state } = run;
-  emit(run, { type: 'run.started', workflow: state.start.run.workflow }, 'started');
+  emit(run, { type: 'run.started', workflow: state.start.run.workflow }, FIRST_EVENT_KEY);
   const ending = (state.ending ??= (await fromCache(run)) ?? (await runStepsOrFail(run)));
   const mustUndo = ending.status === 'failed' || (ending.status === 'stopped' && state.stop?.compensate);
   const outcome = mustUndo && state.ledger.length > 0 ? await rollBack(run, ending) : ending;

@@ -89,5 +89,8 @@ export type RunEventBody =
 /** An event on its way to the store, which keeps only the first of a run's events with any one `key`. */
 export type NewEvent = RunEventBody & { key: string; atMs: number };
 
+/** The key of `run.started`. */
+export const FIRST_EVENT_KEY = 'started';
+
 /** `id` increases by one with each event of a run. */
 export type RunEvent = RunEventBody & { id: number; runId: string; at: string };

@@ -1,4 +1,4 @@
-import type { Blobs } from './blobs.js';
+import { type Blobs, Damage } from './blobs.js';
 import { batches, type Db } from './database.js';
 import { fromColumn, toColumn } from './json-columns.js';
 
@@ -41,12 +41,25 @@ export class CallClaims {
     const other = await this.db.selectFrom('call_claims').selectAll().where('id', '=', id).executeTakeFirst();
     if (!other) return this.take(claim, silenceMs);
     if (other.result === null) return { lapsesAtMs: other.seen_at_ms + silenceMs };
-    return { result: await fromColumn<Result>(this.blobs, runId, other.result) };
+    try {
+      return { result: await fromColumn<Result>(this.blobs, runId, other.result) };
+    } catch (error) {
+      if (!(error instanceof Damage)) throw error;
+      await this.release({ ...claim, attempt: other.attempt });
+      return this.take(claim, silenceMs);
+    }
   }
 
-  async renew(ids: string[]): Promise<void> {
-    for (const batch of batches(ids))
-      await this.db.updateTable('call_claims').set({ seen_at_ms: Date.now() }).where('id', 'in', batch).execute();
+  /** Gives those that are lost: another attempt has taken them, or their run has ended. */
+  async renew(claims: Claim[]): Promise<Claim[]> {
+    const held = new Set<string>();
+    for (const attempt of new Set(claims.map((claim) => claim.attempt))) {
+      for (const ids of batches(claims.filter((claim) => claim.attempt === attempt).map(({ id }) => id))) {
+        const own = this.db.updateTable('call_claims').where('attempt', '=', attempt).where('id', 'in', ids);
+        for (const { id } of await own.set({ seen_at_ms: Date.now() }).returning('id').execute()) held.add(id);
+      }
+    }
+    return claims.filter(({ id }) => !held.has(id));
   }
 
   async settle({ id, runId, attempt }: Claim, result: unknown): Promise<void> {

@@ -28,8 +28,12 @@ export class Lifecycle {
   ) {}
 
   /** Asked before every call of a run, so it reads no more than this. */
-  async phaseOf(runId: string): Promise<Phase | undefined> {
-    return (await this.db.selectFrom('runs').select('phase').where('id', '=', runId).executeTakeFirst())?.phase;
+  progressOf(runId: string): Promise<Pick<RunRecord, 'phase' | 'lastEventId'> | undefined> {
+    return this.db
+      .selectFrom('runs')
+      .select(['phase', 'last_event_id as lastEventId'])
+      .where('id', '=', runId)
+      .executeTakeFirst();
   }
 
   async confirmStart(runId: string): Promise<void> {

@@ -1,5 +1,7 @@
 // A run that completes before it has stored anything is stored whole, ahead of Temporal's record of it.
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { MockActivityEnvironment } from '@temporalio/testing';
+import { recordWhileOpen } from '../../activities/call.js';
 import { serve } from '../support/servers.js';
 import { startStack } from '../support/stack.js';
 import { until } from '../support/temporal.js';
@@ -50,6 +52,24 @@ test('it needs no ordinary activity, and can be read and forked like any other',
 test('a run that fails is stored by an ordinary activity', async () => {
   const { view, activities } = await runToTheEnd('{ id: a, type: fail, message: broken }');
   expect([view.status, activities]).toEqual(['failed', ['finish']]);
+});
+
+test('a call that overtakes the first events keeps the run from being stored whole', async () => {
+  const idle = await startStack({}, { worker: false });
+  try {
+    const { store } = idle.platform;
+    const { runId } = await idle.runs.start({ workflowYaml: file('{ id: a, type: set, value: 1 }') });
+    const calling = (isLocal: boolean) => new MockActivityEnvironment({ isLocal }).run(recordWhileOpen, store, runId);
+    await calling(true);
+    expect((await store.runs.find(runId)).lastEventId).toBe(0);
+    await calling(false);
+    await store.events.append(runId, [{ type: 'run.started', workflow: 'brief', key: 'started', atMs: 0 }]);
+    expect((await store.runs.find(runId)).lastEventId).toBe(1);
+    const outcome = { status: 'completed', output: { text: '1' } };
+    expect(await store.lifecycle.storeWhole(await store.runs.find(runId), { events: [], outcome })).toBeUndefined();
+  } finally {
+    await idle.close();
+  }
 });
 
 // Temporal refuses a task that would close a workflow which has just been signalled, and has it done again.

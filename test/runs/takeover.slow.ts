@@ -1,13 +1,16 @@
 // A worker that Temporal has given up still has its model call in flight, and another worker gets the next attempt.
 import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
-import { afterEach, beforeEach, expect, test } from '@jest/globals';
+import { afterEach, expect, jest, test } from '@jest/globals';
+import { Outage } from '../../store/outage.js';
 import { openEngine } from '../../workers/engine.js';
 import { serveModel } from '../support/servers.js';
 import { startStack } from '../support/stack.js';
 import { until } from '../support/temporal.js';
 
 const SILENCE_MS = 2000;
+/** The SDK times an attempt out by itself this long after the server has. */
+const WORKERS_GRACE_S = 5;
 const workflowYaml = 'version: 2\nname: ask\nsteps: [{ id: ask, type: llm, prompt: A question }]';
 
 /** A line to `address` that can be cut and mended. */
@@ -33,7 +36,7 @@ async function lineTo(address: string) {
   };
 }
 
-let model, stack, line, workers, answer: (text: string) => void, runId: string;
+let model, stack, line, workers, answers, runId: string;
 
 const startWorker = async (address: string) =>
   workers.push(
@@ -45,32 +48,34 @@ const startWorker = async (address: string) =>
     }),
   );
 
-beforeEach(async () => {
-  const answered = new Promise<string>((resolve) => (answer = resolve));
-  model = await serveModel(() => answered);
-  const settings = { providers: { local: model.provider }, limits: { max_silence_ms: SILENCE_MS } };
+/** Starts a run whose call is in flight on one worker, cuts that worker off from Temporal, and starts another. */
+async function cutOffInCall(silenceMs = SILENCE_MS) {
+  answers = [];
+  model = await serveModel(() => new Promise((resolve) => answers.push(resolve)));
+  const settings = { providers: { local: model.provider }, limits: { max_silence_ms: silenceMs } };
   stack = await startStack(settings, { worker: false });
   line = await lineTo(stack.temporalAddress);
   workers = [];
   await startWorker(line.address);
   ({ runId } = await stack.runs.start({ workflowYaml }));
   await until('the model to be asked', () => model.requests.length === 1);
-
   line.cut();
   await startWorker(stack.temporalAddress);
-  await until(
-    'a later attempt to outlast the silence',
+}
+
+const untilGivenUp = () =>
+  until(
+    'both sides to give the first attempt up',
     async () => {
       const { raw } = await stack.platform.temporal.workflow.getHandle(runId).describe();
       const [{ attempt, lastHeartbeatTime, lastStartedTime }] = raw.pendingActivities;
-      return attempt > 1 && lastHeartbeatTime?.seconds - lastStartedTime?.seconds > SILENCE_MS / 1000;
+      return attempt > 1 && lastHeartbeatTime?.seconds - lastStartedTime?.seconds > SILENCE_MS / 1000 + WORKERS_GRACE_S;
     },
     60_000,
   );
-});
 
 afterEach(async () => {
-  answer('');
+  for (const answer of answers) answer('');
   line.mend();
   await Promise.all(workers.map((worker) => worker.close()));
   line.close();
@@ -78,16 +83,37 @@ afterEach(async () => {
   await model.close();
 });
 
-test("the second worker waits for the first one's reply, and the model is asked once", async () => {
-  answer('A reply');
+test("the second worker waits for the first one's reply, which a brief outage of the store does not lose", async () => {
+  await cutOffInCall();
+  await untilGivenUp();
+  const outage = new Outage('The database', 'a blip', undefined);
+  const appendSoon = jest.spyOn(workers[0].platform.store.events, 'appendSoon');
+  appendSoon.mockRejectedValueOnce(outage).mockRejectedValueOnce(outage).mockRejectedValueOnce(outage);
+  answers[0]('A reply');
   expect(await stack.finished(runId)).toMatchObject({ status: 'completed', output: 'A reply' });
   expect(model.requests).toHaveLength(1);
 });
 
-test('a stop cuts the call that Temporal has given up', async () => {
+test.each([
+  ['has given up', SILENCE_MS, untilGivenUp],
+  ['cannot reach', 60_000, () => {}],
+])('a stop cuts a call that Temporal %s', async (_, silenceMs, wait) => {
+  await cutOffInCall(silenceMs);
+  await wait();
   expect(model.countOpen()).toBe(1);
   await stack.runs.stop(runId);
+  await until('the request to be cut', () => model.countOpen() === 0, 30_000);
+  line.mend();
   expect((await stack.finished(runId)).status).toBe('stopped');
-  await until('the request to be cut', () => model.countOpen() === 0);
   expect(model.requests).toHaveLength(1);
+});
+
+test('a worker that has lost its claim gives the call up', async () => {
+  await cutOffInCall();
+  const silent = jest.spyOn(workers[0].platform.store.callClaims, 'renew').mockResolvedValue([]);
+  await until('the second worker to ask', () => model.requests.length === 2, 60_000);
+  silent.mockRestore();
+  await until('the first request to be cut', () => model.countOpen() === 1);
+  answers[1]('The second reply');
+  expect((await stack.finished(runId)).output).toBe('The second reply');
 });

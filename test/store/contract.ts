@@ -455,6 +455,23 @@ export function describeStore(name: string, makeBackEnd: () => BackEnd) {
         expect(await store.callClaims.take(first, MINUTE)).toBe('taken');
       });
 
+      test('is renewed only by its holder, and another is told that it has lost it', async () => {
+        const [{ first, second }, kept] = [await claims(), await claims()];
+        for (const claim of [first, kept.first]) await store.callClaims.take(claim, MINUTE);
+        await other.callClaims.take(second, 0);
+        const before = await store.callClaims.take(first, MINUTE);
+        expect(await store.callClaims.renew([first, kept.first])).toEqual([first]);
+        expect(await store.callClaims.take(first, MINUTE)).toEqual(before);
+      });
+
+      test('is free again if its result cannot be read', async () => {
+        const { run, first, second } = await claims();
+        await store.callClaims.take(first, MINUTE);
+        await store.callClaims.settle(first, 'long '.repeat(5000));
+        await store.blobs.removeRun(run.runId);
+        expect(await other.callClaims.take(second, MINUTE)).toBe('taken');
+      });
+
       test('is dropped when its run ends', async () => {
         const { run, first, second } = await claims();
         await store.callClaims.take(first, MINUTE);
