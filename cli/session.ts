@@ -6,6 +6,7 @@ import type { MemoryOperations } from '../schemas/memories.js';
 import type { Config } from '../schemas/config.js';
 import { LOCAL_CALLER } from '../schemas/run.js';
 import type { UsageQuery, UsageReport } from '../schemas/usage.js';
+import { startThreadEarly } from '../workers/early-thread.js';
 import { withEngine } from './engine.js';
 import { configOf, type CommonOptions } from './options.js';
 
@@ -22,6 +23,12 @@ export interface Session {
   url?: string;
   /** The engine lives in this process, so runs may pause when the command ends. */
   ownsEngine: boolean;
+}
+
+/** For a command that has files to check before it opens a session with a worker, if that will be in this process. */
+export async function prepareWorker({ server }: CommonOptions, { dataDir }: Config): Promise<void> {
+  const { findGateway } = await import('../workers/data-folder.js');
+  if (server === undefined && !(await findGateway(dataDir))) startThreadEarly();
 }
 
 /** Uses `--server`, else a `fermata dev` on the data folder, else TEMPORAL_ADDRESS, else the embedded engine. */

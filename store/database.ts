@@ -1,4 +1,5 @@
-import { type Dialect, Kysely, Migrator } from 'kysely';
+import type { Dialect, Kysely } from 'kysely';
+import { kysely } from './kysely.js';
 import * as agreements from './migrations/agreements.js';
 import * as answers from './migrations/answers.js';
 import * as backoffs from './migrations/backoffs.js';
@@ -60,9 +61,9 @@ const MIGRATIONS = {
 };
 
 export async function openDatabase(dialect: Dialect): Promise<Db> {
-  const db: Db = new Kysely({ dialect });
+  const db: Db = new kysely.Kysely({ dialect });
   const provider = { getMigrations: () => Promise.resolve(MIGRATIONS) };
-  const { error } = await new Migrator({ db, provider }).migrateToLatest();
+  const { error } = await new kysely.Migrator({ db, provider }).migrateToLatest();
   if (error === undefined) return db;
   await db.destroy();
   const isAhead = error instanceof Error && /previously executed migration .* is missing/.test(error.message);

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { sql } from 'kysely';
 import { artifactIdOf, type FileRef } from '../schemas/files.js';
 import type { Blobs } from './blobs.js';
 import type { Db } from './database.js';
+import { sql } from './kysely.js';
 import type { Tables } from './migrations/files.js';
 
 const INCOMPLETE_MS = 3_600_000;

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Dialect, PostgresDialect, type PostgresPoolClient } from 'kysely';
+import type { Dialect, PostgresPoolClient } from 'kysely';
 import pg from 'pg';
 import { messageOf, Refusal } from '../schemas/refusal.js';
+import { kysely } from './kysely.js';
 import { Outage } from './outage.js';
 
 const POOL_SIZE = 10;
@@ -75,7 +76,7 @@ export function postgresDialect(url: string): Dialect {
       }
     }
   }
-  return new PostgresDialect({ pool: { connect, end: () => pool.end() } });
+  return new kysely.PostgresDialect({ pool: { connect, end: () => pool.end() } });
 }
 
 function borrowed(client: pg.PoolClient): PostgresPoolClient {

@@ -1,5 +1,5 @@
-import { sql } from 'kysely';
 import type { Db } from './database.js';
+import { sql } from './kysely.js';
 
 export class RateLimits {
   constructor(private readonly db: Db) {}

@@ -1,18 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  type CompiledQuery,
-  type DatabaseConnection,
-  type Dialect,
-  type Driver,
-  type QueryResult,
-  SelectQueryNode,
-  SqliteAdapter,
-  SqliteIntrospector,
-  SqliteQueryCompiler,
-} from 'kysely';
+import type { CompiledQuery, DatabaseConnection, Dialect, Driver, QueryResult } from 'kysely';
 import Database from 'libsql';
 import { messageOf } from '../schemas/refusal.js';
+import { kysely } from './kysely.js';
 import { Outage } from './outage.js';
+
+const { SelectQueryNode, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } = kysely;
 
 // SQLite's own wait blocks the thread, and with it every heartbeat, so it is short and repeated.
 const BUSY_TIMEOUT_MS = 20;

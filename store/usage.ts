@@ -1,7 +1,7 @@
 // Only top-level runs are counted, each with all that its descendants spent, so that nothing is counted twice.
-import { sql } from 'kysely';
 import type { UsageFigures } from '../schemas/usage.js';
 import type { Db } from './database.js';
+import { sql } from './kysely.js';
 
 /** Every time zone's days begin on a quarter of an hour. */
 const SLOT_MS = 900_000;

@@ -3,6 +3,7 @@ import type { Platform } from '../operations/platform.js';
 import type { Config } from '../schemas/config.js';
 import type { ExternalTarget } from './connection.js';
 import { prepareDataFolder } from './data-folder.js';
+import { startThreadEarly } from './early-thread.js';
 import { joinEmbeddedTemporal, type EmbeddedOptions } from './embedded-temporal.js';
 import type { MetricsAddress } from './metrics-server.js';
 
@@ -44,12 +45,12 @@ async function observe(platform: Platform, { metrics }: EngineOptions, closers: 
 }
 
 async function assemble(config: Config, options: EngineOptions, closers: Closer[]): Promise<Omit<Engine, 'close'>> {
+  if (options.worker) startThreadEarly();
   await prepareDataFolder(config.dataDir);
   const embedded = options.temporal === 'embedded' ? await joinEmbeddedTemporal(config.dataDir, options) : undefined;
   if (embedded) closers.push(() => embedded.leave());
 
   const { connectEmbedded, connectExternal } = await import('./connection.js');
-  if (options.worker) (await import('./tuned-worker.js')).startThreadEarly();
   const { prepareNamespace } = await import('./namespace.js');
   const { openPlatform, closePlatform } = await import('../operations/open-platform.js');
   const workerModule = options.worker ? await import('./worker.js') : undefined;

@@ -1,9 +1,11 @@
-import { Worker as Thread } from 'node:worker_threads';
+import { readFile } from 'node:fs/promises';
 import { Worker, type WorkerOptions } from '@temporalio/worker';
 import { ThreadedVMWorkflowCreator, WorkerThreadClient } from '@temporalio/worker/lib/workflow/threaded-vm';
-import { compiled } from './compiled.js';
+import type { WorkflowBundleWithSourceMapAndFilename } from '@temporalio/worker/lib/workflow/workflow-worker-thread/input';
+import { takeThread } from './early-thread.js';
 
 const LONGEST_SILENCE_MS = 120_000;
+const SOURCE_MAP = '//# sourceMappingURL=data:';
 
 const TUNING = {
   maxCachedWorkflows: 200,
@@ -28,31 +30,21 @@ class WatchedThread extends WorkerThreadClient {
   }
 }
 
-const startThread = () =>
-  new Thread(compiled('workers/workflow-thread.js'), {
-    execArgv: [],
-    resourceLimits: { maxYoungGenerationSizeMb: 16 },
-  });
-
-let earlyThread: Thread | undefined;
-
-/** The workflows' thread takes half a second to load the SDK, which it can do while this one loads the rest. */
-export function startThreadEarly(): void {
-  earlyThread ??= startThread().on('error', () => (earlyThread = undefined));
-  earlyThread.unref();
-}
-
-function takeThread(): Thread {
-  const thread = earlyThread ?? startThread();
-  earlyThread = undefined;
-  thread.ref();
-  return thread;
-}
-
 /** Temporal's worker with Fermata's settings. The benchmark runs its hand-written workflow on it too. */
 export class TunedWorker extends Worker {
   static override create(options: WorkerOptions): Promise<Worker> {
     return super.create({ ...TUNING, ...options });
+  }
+
+  /** The SDK would also compile and run the bundle in this thread, for the sake of debuggers. */
+  protected static override async getOrCreateBundle(...given: Parameters<typeof Worker.getOrCreateBundle>) {
+    const [{ workflowBundle }] = given;
+    if (!workflowBundle || !('codePath' in workflowBundle)) return super.getOrCreateBundle(...given);
+    const whole = await readFile(workflowBundle.codePath, 'utf8');
+    const at = whole.lastIndexOf(SOURCE_MAP);
+    const json = Buffer.from(whole.slice(whole.indexOf(',', at) + 1), 'base64').toString();
+    const sourceMap = JSON.parse(json) as WorkflowBundleWithSourceMapAndFilename['sourceMap'];
+    return { code: whole.slice(0, at), sourceMap, filename: workflowBundle.codePath };
   }
 
   protected static override async createWorkflowCreator(

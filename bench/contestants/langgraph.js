@@ -1,7 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { Annotation, END, Send, START, StateGraph } from '@langchain/langgraph';
 import { PostgresSaver } from '@langchain/langgraph-checkpoint-postgres';
 import { call, CALLS, countWhole, INPUT, prompts, PURE_STEPS, stream } from '../work.js';
+
+// Each branch of a fan-out listens to one signal.
+setMaxListeners(0);
 
 export async function open({ url, postgresUrl }) {
   const checkpointer = PostgresSaver.fromConnString(postgresUrl);

@@ -7,7 +7,7 @@ import { Refusal } from '../../schemas/refusal.js';
 import { addInputOptions, readInput, type InputOptions } from '../input.js';
 import { interruption } from '../interrupts.js';
 import { configOf, examples, modeOption, optionsOf, repeated } from '../options.js';
-import { withSession } from '../session.js';
+import { prepareWorker, withSession } from '../session.js';
 import { formatIssue } from '../terminal/issues.js';
 import { printStyled } from '../terminal/output.js';
 import type { WorkflowFile } from '../workflow-files.js';
@@ -44,6 +44,7 @@ export function addRun(program: Command): void {
           }
       >(command);
       const config = await configOf(options);
+      await prepareWorker(options, config);
       const files = await filesOf(target, options.with ?? [], config);
       const definition = files ? { workflowYamls: files.map(({ source }) => source) } : { workflow: target };
       const { confirmCalls } = await import('../confirm.js');
