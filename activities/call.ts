@@ -49,9 +49,9 @@ export function callActivity<N extends CallName>(
 ) {
   const activity = async ({ events, ...envelope }: CallEnvelope<N>) => {
     const { runId } = envelope.run;
-    const { cancellationSignal: signal, info } = Context.current();
+    const { cancellationSignal: signal } = Context.current();
     // Another worker may still have the store, but a call that is sent at most once cannot be handed on.
-    const giveUpAfterMs = info.retryPolicy?.maximumAttempts === 1 ? Infinity : HAND_ON_AFTER_MS;
+    const giveUpAfterMs = envelope.atMostOnce ? Infinity : HAND_ON_AFTER_MS;
     await store.health.outlast(() => recordWhileOpen(store, runId, events), { signal, giveUpAfterMs });
     const result = await makeCall(envelope, signal);
 
@@ -63,8 +63,11 @@ export function callActivity<N extends CallName>(
     }
     return result;
   };
-  return ({ isToldOfCancel, ...envelope }: CallEnvelope<N>) =>
-    isToldOfCancel ? listener.during(envelope.callId, () => activity(envelope)) : heartbeating(activity)(envelope);
+  return ({ isToldOfCancel, ...envelope }: CallEnvelope<N>) => {
+    // A call that the first release scheduled does not say.
+    envelope.atMostOnce ??= Context.current().info.retryPolicy?.maximumAttempts === 1;
+    return isToldOfCancel ? listener.during(envelope, () => activity(envelope)) : heartbeating(activity)(envelope);
+  };
 }
 
 /** An execution whose run has ended, such as one that Temporal has reset, must not act where nobody sees it. */
@@ -104,7 +107,7 @@ export function guarded<N extends CallName>(platform: Platform, reach: Reach, re
     const name = (activityType.startsWith('quick') ? 'connector' : activityType) as N;
     return evaluatedCall(platform, { name, staysInside: reach === 'inside', real }, request, context);
   };
-  return async ({ request: marked, secretMark, ...origin }, signal) => {
+  return async ({ request: marked, secretMark, atMostOnce: _, ...origin }, signal) => {
     const { runId, ancestors } = origin.run;
     const secrets = await store.secrets.ofRuns([...ancestors, runId]);
     const masker = await createMasker(config, secrets.values());

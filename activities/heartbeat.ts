@@ -1,7 +1,8 @@
 // Heartbeats show that a worker lives, and the reply to one is how an activity learns that it is cancelled. A thousand slow
 // calls cannot each ask twice a second. So they beat only as often as their timeout needs, and one listener for each worker
 // reads from the store which calls have been cancelled, and has those beat at once. Temporal still has the last word.
-import { Context, type Info } from '@temporalio/activity';
+import { Context } from '@temporalio/activity';
+import type { CallEnvelope, CallName } from '../schemas/calls.js';
 import type { Store } from '../store/store.js';
 
 const ASKING_MS = 500;
@@ -9,9 +10,10 @@ const ASKING_MS = 500;
 const PACES = { usual: 0.5, takenOver: 0.85 };
 const LISTENING_MS = 250;
 
+type Call = Pick<CallEnvelope<CallName>, 'callId' | 'atMostOnce'>;
+
 /** Whether the next attempt would take the call over (`takeover.ts`) and not make it again. */
-export const isTakenOver = ({ activityType, retryPolicy }: Info) =>
-  activityType === 'model' && retryPolicy?.maximumAttempts !== 1;
+export const isTakenOver = ({ atMostOnce }: Call) => Context.current().info.activityType === 'model' && !atMostOnce;
 
 /** For an activity that has no other way to learn of a cancellation, or is brief anyway. */
 export function heartbeating<Request, Reply>(
@@ -42,13 +44,13 @@ export class CancelListener {
 
   constructor(private readonly store: Store) {}
 
-  async during<Reply>(callId: string, work: () => Promise<Reply>): Promise<Reply> {
+  async during<Reply>(call: Call, work: () => Promise<Reply>): Promise<Reply> {
     const context = Context.current();
-    const stopListening = this.listenFor(callId, () => context.heartbeat());
+    const stopListening = this.listenFor(call.callId, () => context.heartbeat());
     const { heartbeatTimeoutMs = 0 } = context.info;
     try {
       return await beatingEvery(
-        heartbeatTimeoutMs * PACES[isTakenOver(context.info) ? 'takenOver' : 'usual'] || ASKING_MS,
+        heartbeatTimeoutMs * PACES[isTakenOver(call) ? 'takenOver' : 'usual'] || ASKING_MS,
         work,
       );
     } finally {

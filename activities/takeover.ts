@@ -36,7 +36,7 @@ export class Takeover {
   readonly call: MakeCall<'model'> = (envelope, signal) => {
     const context = Context.current();
     const { workflowExecution, activityId, attempt, heartbeatTimeoutMs = 0 } = context.info;
-    if (!isTakenOver(context.info)) return this.askModel(envelope, signal);
+    if (!isTakenOver(envelope)) return this.askModel(envelope, signal);
     signal.throwIfAborted();
 
     const claim = { id: `${workflowExecution?.runId}/${activityId}`, runId: envelope.run.runId, attempt };

@@ -311,6 +311,8 @@ export interface CallEnvelope<N extends CallName> extends CallOrigin {
   secretMark?: string;
   /** The store will say when this call is cancelled, so it need not keep asking Temporal. */
   isToldOfCancel?: true;
+  /** Temporal makes no second attempt. It does not tell an activity that it starts eagerly so itself. */
+  atMostOnce?: boolean;
   /** Of the quick call that began this call. */
   ticket?: string;
 }

@@ -160,7 +160,8 @@ export class TemporalHost implements Host {
         if (!hasEnded && isToldOfCancel) this.recorder.announceCancel(envelope.callId);
       });
     try {
-      const args = [{ ...envelope, events: events.length > 0 ? pack(events) : undefined, isToldOfCancel }];
+      const atMostOnce = options.atMostOnce || undefined;
+      const args = [{ ...envelope, events: events.length > 0 ? pack(events) : undefined, isToldOfCancel, atMostOnce }];
       const { max_silence_ms: silenceMs } = this.state.start.limits;
       const activity = () =>
         scheduleActivity<CallResult<ReplyOf<N>>>(

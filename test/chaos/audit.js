@@ -21,7 +21,7 @@ function stagesOf({ workflow = 'order', fate }) {
   const each = (verb) => BINS.map((bin) => `${verb}-${bin}`);
   // Idempotent writes in a row are recorded together, so they may repeat together, but not after the next plain write.
   if (workflow === 'sync') return [['open', ...each('tag')], ['report']];
-  if (workflow === 'brief') return [['open', 'tag-a1', 'tag-a2']];
+  if (workflow === 'brief') return [['open', 'tag-a1', 'close']];
   if (workflow !== 'batch') return (workflow === 'agent' ? NOTES : STEPS[fate]).map((step) => [step]);
   return [each('hold'), ['ship'], ...(fate === 'unshippable' ? [each('free')] : [])];
 }

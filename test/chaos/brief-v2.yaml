@@ -4,4 +4,4 @@ name: brief-v2
 steps:
   - { id: open, type: http, connector: shop, method: POST, path: /open, body: '${{ input }}', idempotent: true }
   - { id: first, type: http, connector: shop, method: POST, path: /tag-a1, body: '${{ open.body }}', idempotent: true }
-  - { id: last, type: http, connector: shop, method: POST, path: /tag-a2, body: '${{ first.body }}', idempotent: true }
+  - { id: last, type: http, connector: shop, method: POST, path: /close, body: '${{ first.body }}', idempotent: true }

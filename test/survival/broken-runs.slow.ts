@@ -25,7 +25,7 @@ const closesInTemporal = (runId: string) =>
 
 test('a run whose blobs are missing says so, and the processes start and serve the others', async () => {
   const workflow = { steps: [{ id: 'review', type: 'human_approval' }] };
-  const large = 'large enough for the blobs '.repeat(2000);
+  const large = 'too large to travel with the start '.repeat(2000);
   const [damaged, sound] = await Promise.all([on.start(workflow, large), on.start(workflow, large)]);
   await Promise.all([damaged, sound].map(on.waiting));
   await Promise.all([on.worker.kill(), on.gateway.kill()]);

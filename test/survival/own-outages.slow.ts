@@ -7,8 +7,8 @@ import { serve, serveModel } from '../support/servers.js';
 import { until } from '../support/temporal.js';
 import { connectorAt, deploy, type Deployment, post } from './deployment.js';
 
-/** Every deadline in these runs is shorter than the outage. */
-const [DEADLINE_MS, OUTAGE_MS] = [6000, 10_000];
+/** Every deadline in these runs is shorter than the outage, and so is the time after which a worker hands a call on. */
+const [DEADLINE_MS, OUTAGE_MS] = [6000, 11_000];
 const LARGE = JSON.stringify({ text: 'large enough for the blobs '.repeat(2000) });
 
 let on: Deployment, api: Awaited<ReturnType<typeof serve>>, model: Awaited<ReturnType<typeof serveModel>>;
