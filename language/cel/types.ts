@@ -30,7 +30,22 @@ export function objectOf(fields: Record<string, Type>): ObjectType {
   };
 }
 
-export const HEADERS: Type = { ...mapOf(STRING), caseless: true };
+const USUAL_HEADERS = [
+  'content-disposition',
+  'content-length',
+  'content-range',
+  'content-type',
+  'etag',
+  'last-modified',
+  'link',
+  'location',
+  'retry-after',
+  'x-next-page',
+  'x-request-id',
+  'x-total-count',
+];
+
+export const HEADERS: Type = { ...mapOf(STRING), caseless: true, usual: USUAL_HEADERS };
 
 /** What an expression may read of a `file`. */
 export const FILE_FIELDS = objectOf({ fileId: STRING, 'fileName?': STRING, mediaType: STRING, sizeBytes: INTEGER });
@@ -133,5 +148,5 @@ function blendObjects(a: ObjectType, b: ObjectType): Type {
     return sides.some(mayBeMissing) ? { name, type, optional: true } : { name, type };
   });
   const rest = a.rest || b.rest ? { rest: join(a.rest ?? NEVER, b.rest ?? NEVER) } : {};
-  return { kind: 'object', fields, ...rest, ...(a.caseless && b.caseless && { caseless: true }) };
+  return { kind: 'object', fields, ...rest, ...(a.caseless && b.caseless && { caseless: true, usual: a.usual }) };
 }

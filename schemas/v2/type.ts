@@ -15,9 +15,10 @@ type Shape =
   | { kind: 'list'; item: Type }
   /**
    * With `rest` it is an open map, whose other keys may be read too. A `closed` one takes no other keys. The keys of a
-   * `caseless` one are in lower case, and are found however they are written.
+   * `caseless` one are in lower case, and are found however they are written. Any key of an open map may be
+   * absent, so a slip would never show: to read one that is a slip of a `usual` key is a mistake.
    */
-  | { kind: 'object'; fields: Field[]; rest?: Type; closed?: boolean; caseless?: boolean }
+  | { kind: 'object'; fields: Field[]; rest?: Type; closed?: boolean; caseless?: boolean; usual?: string[] }
   /** Made by `join`, so no two members are of one kind. `T | null` is the usual one. */
   | { kind: 'union'; of: Type[] };
 

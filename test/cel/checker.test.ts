@@ -164,6 +164,7 @@ describe('a mistake is refused where it stands, with its fix', () => {
     ["input.lines.map(l, merge({'nore': ''}, l))", "unknown_field 'nore'", "Did you mean 'note'?"],
     ["input.amount > 1 ? {'status': 1} : {'statsu': 2}", "unknown_field 'statsu'", "Did you mean 'status'?"],
     ["input.?buyer.orValue({'nane': ''})", "unknown_field 'nane'", "Did you mean 'name'?"],
+    ["input.lines.keyBy(l, input.kind)[?'lwo']", "unknown_field 'lwo'", "Did you mean 'low'?"],
     ['input.order > 100', 'type_mismatch >', 'Nothing is coerced'],
     ["'Total: ' + input.amount", 'type_mismatch +', 'string()'],
     ["input.due + '7 days'", 'type_mismatch +', "duration('7d')"],

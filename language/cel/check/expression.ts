@@ -248,7 +248,9 @@ export class ExpressionChecker implements Checker {
     if (macro.name === 'map') return made(types.listOf(value.type));
     const list = types.listOf(item);
     if (this.refusesSecrets([value])) return made(ANY);
-    if (macro.name === 'keyBy') return made(this.isKey(value) ? types.mapOf(item) : ANY);
+    const usual = value.type.kind === 'string' ? value.type.oneOf : undefined;
+    if (macro.name === 'keyBy')
+      return made(this.isKey(value) ? { ...types.mapOf(item), ...(usual && { usual }) } : ANY);
     if (macro.name === 'groupBy')
       return made(types.listOf(types.objectOf({ key: value.type, items: list })), comparing(value.type));
     checkOrder(this, value.term, { term: value.term, type: required(this, value) });

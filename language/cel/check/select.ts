@@ -12,21 +12,6 @@ import { required, type Checker, type Typed } from './typed.js';
 
 const { ANY, NEVER, NULL } = types;
 
-const USUAL_HEADERS = [
-  'content-disposition',
-  'content-length',
-  'content-range',
-  'content-type',
-  'etag',
-  'last-modified',
-  'link',
-  'location',
-  'retry-after',
-  'x-next-page',
-  'x-request-id',
-  'x-total-count',
-];
-
 interface Found {
   type: Type;
   /** The type says that it may be missing, and then it reads as null. */
@@ -104,7 +89,17 @@ function fromObject(checker: Checker, from: Term, object: ObjectType, key: Term,
   if (keyType.kind !== 'string' || !keyType.oneOf) {
     return { type: types.join(...object.fields.map(types.typeWhenRead), object.rest ?? NEVER), isLookup: true };
   }
-  if (object.caseless) for (const name of keyType.oneOf) checkHeader(checker, key, name);
+  const { usual = [] } = object;
+  for (const name of key.kind === 'literal' ? keyType.oneOf : []) {
+    const meant = usual.includes(name) ? undefined : nearMiss(name, usual);
+    if (meant)
+      checker.report(
+        'unknown_field',
+        key,
+        `${checker.quote(from)} is unlikely to have '${name}'.`,
+        `Did you mean '${meant}'?`,
+      );
+  }
   const fields = keyType.oneOf.map((name) => types.fieldOf(object, name));
   const strays = keyType.oneOf.filter((_, at) => !fields[at]);
   // A table need not have a row for every word of an enum, since an `if` or a `.?` may see to the others.
@@ -121,13 +116,6 @@ function fromObject(checker: Checker, from: Term, object: ObjectType, key: Term,
     isOptional: fields.some((field) => field && types.mayBeMissing(field)),
     isLookup: strays.length > 0,
   };
-}
-
-/** Any header may be absent, so a slip in the name of one that a run steers by would never show. */
-function checkHeader(checker: Checker, key: Term, name: string): void {
-  const meant = USUAL_HEADERS.includes(name) ? undefined : nearMiss(name, USUAL_HEADERS);
-  if (!meant) return;
-  checker.report('unknown_field', key, `'${name}' is not the name of a usual header.`, `Did you mean '${meant}'?`);
 }
 
 export function reportUnknownField(checker: Checker, at: Term, owner: string, object: ObjectType, name: string): void {
