@@ -283,3 +283,19 @@ output: ["\${{ price }}"]`;
     expect((await fork({ workflowYaml: file(yaml('{ amount: 20 }')) })).error.code).toBe('INVALID_INPUT');
   });
 });
+
+test('a file that one configuration has accepted is checked anew under another', async () => {
+  const workflowYaml = 'version: 2\nname: again\nsteps: [{ id: look, type: http, connector: api, path: /again }]';
+  const [first, second] = [await stack.run(workflowYaml), await stack.run(workflowYaml)];
+  expect([first.status, second.status]).toEqual(['completed', 'completed']);
+
+  const http = { baseUrl: api.url, allowedMethods: ['GET'], allowedPaths: ['/other'] };
+  const stricter = await startStack({ connectors: [{ name: 'api', type: 'http', http }] }, { worker: false });
+  try {
+    await expect(stricter.runs.start({ workflowYaml })).rejects.toMatchObject({
+      issues: [{ code: 'unknown_connector' }],
+    });
+  } finally {
+    await stricter.close();
+  }
+});
