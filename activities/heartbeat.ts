@@ -1,9 +1,10 @@
 // Heartbeats show that a worker lives, and the reply to one is how an activity learns that it is cancelled. A thousand slow
 // calls cannot each ask twice a second. So they beat only as often as their timeout needs, and one listener for each worker
-// reads from the store which calls have been cancelled, and has those beat at once. Temporal still has the last word.
+// reads from the store which calls have been cancelled, and has those beat at once.
 import { Context } from '@temporalio/activity';
 import type { CallEnvelope, CallName } from '../schemas/calls.js';
 import type { Store } from '../store/store.js';
+import { Ticker } from './ticker.js';
 
 const ASKING_MS = 500;
 /** The share of its timeout after which a call beats. One that a late beat cannot repeat needs less of a margin. */
@@ -40,7 +41,11 @@ async function beatingEvery<Reply>(intervalMs: number, work: () => Promise<Reply
 
 export class CancelListener {
   private readonly callIds = new Map<() => unknown, string>();
-  private timer?: NodeJS.Timeout;
+  private readonly listening = new Ticker(
+    LISTENING_MS,
+    () => this.callIds.size > 0,
+    () => this.listen(),
+  );
 
   constructor(private readonly store: Store) {}
 
@@ -61,20 +66,13 @@ export class CancelListener {
   /** Calls `onCancel`, again and again, while the store names the call. Gives the function that ends this. */
   listenFor(callId: string, onCancel: () => unknown): () => void {
     this.callIds.set(onCancel, callId);
-    this.listenLater();
+    this.listening.wake();
     return () => this.callIds.delete(onCancel);
   }
 
-  private listenLater(): void {
-    this.timer ??= setTimeout(() => void this.listen(), LISTENING_MS).unref();
-  }
-
+  /** While the store is down, a call hears of it by its next heartbeat. */
   private async listen(): Promise<void> {
-    const { callIds, store } = this;
-    // While the store is down, a call hears of it by its next heartbeat.
-    const cancelled = callIds.size > 0 ? await store.cancellations.recent().catch(() => undefined) : undefined;
-    for (const [onCancel, callId] of cancelled?.size ? callIds : []) if (cancelled?.has(callId)) onCancel();
-    this.timer = undefined;
-    if (callIds.size > 0) this.listenLater();
+    const cancelled = await this.store.cancellations.recent();
+    for (const [onCancel, callId] of cancelled.size > 0 ? this.callIds : []) if (cancelled.has(callId)) onCancel();
   }
 }

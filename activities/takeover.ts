@@ -8,6 +8,7 @@ import type { Claim } from '../store/call-claims.js';
 import type { Store } from '../store/store.js';
 import { type MakeCall, recordWhileOpen } from './call.js';
 import { type CancelListener, isTakenOver } from './heartbeat.js';
+import { Ticker } from './ticker.js';
 
 const TENDING_MS = 1000;
 /** As a rule Temporal's own news of a cancellation comes within this. */
@@ -25,7 +26,11 @@ interface OpenCall {
 export class Takeover {
   private readonly open = new Map<string, OpenCall>();
   private readonly claimed = new Map<Claim, AbortController>();
-  private timer?: NodeJS.Timeout;
+  private readonly tending = new Ticker(
+    TENDING_MS,
+    () => this.claimed.size > 0,
+    () => this.tend(),
+  );
 
   constructor(
     private readonly store: Store,
@@ -68,7 +73,6 @@ export class Takeover {
     );
     const call = { result, aborter, attempts: 0 };
     this.open.set(claim.id, call);
-    this.tendLater();
     return call;
   }
 
@@ -84,6 +88,7 @@ export class Takeover {
       await health.outlast(() => recordWhileOpen(this.store, claim.runId), { signal });
     }
     this.claimed.set(claim, aborter);
+    this.tending.wake();
     try {
       const result = await this.askModel(envelope, signal);
       // Temporal may yet refuse it as too late. Without the store, it still has its chance there.
@@ -96,17 +101,6 @@ export class Takeover {
     } finally {
       this.claimed.delete(claim);
     }
-  }
-
-  private tendLater(): void {
-    this.timer ??= setTimeout(() => {
-      void this.tend()
-        .catch(ignore)
-        .then(() => {
-          this.timer = undefined;
-          if (this.open.size > 0) this.tendLater();
-        });
-    }, TENDING_MS).unref();
   }
 
   /** Shows that this worker lives, and aborts the calls whose reply nobody would take. */

@@ -311,7 +311,7 @@ export interface CallEnvelope<N extends CallName> extends CallOrigin {
   secretMark?: string;
   /** The store will say when this call is cancelled, so it need not keep asking Temporal. */
   isToldOfCancel?: true;
-  /** Temporal makes no second attempt. It does not tell an activity that it starts eagerly so itself. */
+  /** Temporal makes no second attempt. An activity that is started eagerly has no retry policy to tell that from. */
   atMostOnce?: boolean;
   /** Of the quick call that began this call. */
   ticket?: string;

@@ -108,16 +108,18 @@ function segmentOf(expression: Expression, keys: Keys, isInQuery = false): Data 
   throw new ExpressionError(`\${{ ${expression.source} }} gave ${shown}, which cannot be a segment of 'path'`);
 }
 
+/** A service takes only text in a query or a header. */
+const scalarAsText = (value: Data) => (isNumeric(value) || typeof value === 'boolean' ? toText(value) : value);
+
 function serviceRequest(step: StepOf<'http'>, keys: Keys) {
   const expressions = step.path ? partsOf(step.path).filter((part) => typeof part !== 'string') : [];
   const slots = expressions.map((expression) => toText(segmentOf(expression, keys), keys.marks('json')));
   const rest = new Map<string, Data>();
   for (const name of ['query', 'headers'] as const) {
     const fields = pairs(name, step[name], keys);
-    const given = [...(fields ?? [])].filter(([, value]) => value !== null);
-    // A service takes only text here.
-    const asText = (value: Data) => (isNumeric(value) || typeof value === 'boolean' ? toText(value) : value);
-    if (fields) rest.set(name, new Map(given.map(([key, value]) => [key, asText(value)])));
+    if (!fields) continue;
+    const given = [...fields].filter(([, value]) => value !== null);
+    rest.set(name, new Map(given.map(([key, value]) => [key, scalarAsText(value)])));
   }
   if (step.body) rest.set('body', keys.value('body', step.body));
   return { slots, rest: keys.requestJson(rest), approval: approvalOf(step, keys) };

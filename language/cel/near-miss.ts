@@ -18,9 +18,7 @@ const letters = (word: string) => plain(word).split('').sort().join('');
 
 /** A near miss that has the very letters of `word`, and so is hardly another word: `next_page` for `nextPage`, but not `text` for `next`. */
 export function respelling(word: string, candidates: string[]): string | undefined {
-  const { length } = plain(word);
-  const alike = candidates.filter(
-    (candidate) => plain(candidate).length === length && letters(candidate) === letters(word),
-  );
+  const wanted = letters(word);
+  const alike = candidates.filter((candidate) => letters(candidate) === wanted);
   return nearMiss(word, alike);
 }

@@ -248,9 +248,7 @@ export class ExpressionChecker implements Checker {
     if (macro.name === 'map') return made(types.listOf(value.type));
     const list = types.listOf(item);
     if (this.refusesSecrets([value])) return made(ANY);
-    const usual = value.type.kind === 'string' ? value.type.oneOf : undefined;
-    if (macro.name === 'keyBy')
-      return made(this.isKey(value) ? { ...types.mapOf(item), ...(usual && { usual }) } : ANY);
+    if (macro.name === 'keyBy') return made(this.isKey(value) ? keyedBy(value.type, item) : ANY);
     if (macro.name === 'groupBy')
       return made(types.listOf(types.objectOf({ key: value.type, items: list })), comparing(value.type));
     checkOrder(this, value.term, { term: value.term, type: required(this, value) });
@@ -271,6 +269,9 @@ export class ExpressionChecker implements Checker {
     return ANY;
   }
 }
+
+const keyedBy = (key: Type, item: Type): Type =>
+  key.kind === 'string' && key.oneOf ? { ...types.mapOf(item), usual: key.oneOf } : types.mapOf(item);
 
 /** `'note' in x` is CEL's other way to write `has(x.note)`. */
 function isOptionalField(key: Term, object: Type): boolean {
