@@ -1,6 +1,6 @@
 // A run's calls and their results, read from its Temporal history. The store has what each step made of a reply, but
 // only the history has the reply itself, which is what a mock must give.
-import { type Payload, WorkflowNotFoundError } from '@temporalio/client';
+import { type Payload, WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
 import {
   decodeFromPayloadsAtIndex,
   decodeExternalStorageReferences,
@@ -34,6 +34,7 @@ export async function pastCalls(platform: Platform, runId: string): Promise<Past
   const decode = <T>(payloads?: Payload[] | null) => decodeFromPayloadsAtIndex<T>(converter, 0, payloads);
   const calls: CallOf<CallName>[] = [];
 
+  await untilRecorded(platform, runId);
   for (const events of await executionsOf(platform, runId)) {
     const scheduled = new Map<string, CallOf<CallName>>();
     for (const event of events) {
@@ -60,6 +61,17 @@ export async function pastCalls(platform: Platform, runId: string): Promise<Past
     }
   }
   return calls as PastCall[];
+}
+
+/** A run that was stored whole has ended in the store a moment before Temporal has its history. */
+async function untilRecorded(platform: Platform, runId: string): Promise<void> {
+  if (!(await platform.store.runs.document(runId, 'storedWholeBy'))) return;
+  const handle = platform.temporal.workflow.getHandle(runId);
+  await callTemporal(platform, () =>
+    handle.result().catch((error: unknown) => {
+      if (!(error instanceof WorkflowFailedError) && !isNotFound(error)) throw error;
+    }),
+  );
 }
 
 async function executionsOf(platform: Platform, runId: string) {

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { runSuite } from '../../cli/testing/run-suite.js';
 import { loadSuite } from '../../cli/testing/suite.js';
@@ -8,7 +9,7 @@ import { createClient } from '../../client/index.js';
 import { cli } from '../support/cli.js';
 import { never, serve, serveModel } from '../support/servers.js';
 import { type Stack, startStack } from '../support/stack.js';
-import { scratch } from '../support/temporal.js';
+import { scratch, until } from '../support/temporal.js';
 
 const TOKEN = 'sk-live-4f9a8b7c6d5e';
 const PLUGIN = `export default { tools: {
@@ -212,6 +213,31 @@ test("typed steps are exported though they store no values, without the run's id
   const { faults, testCase } = await exported((await stack.run(named)).runId);
   expect(faults).toEqual([]);
   expect(testCase.expect).toEqual({ status: 'completed' });
+});
+
+test('a run that was stored ahead of its history is exported with its replies', async () => {
+  const { lifecycle } = stack.platform.store;
+  const storeWhole = lifecycle.storeWhole.bind(lifecycle);
+  const holding = jest.spyOn(lifecycle, 'storeWhole').mockImplementation(async (...given) => {
+    const ended = await storeWhole(...given);
+    await sleep(1500);
+    return ended;
+  });
+  try {
+    // A read may turn out slow, and the run is then not brief.
+    const { runId } = await until(
+      'a run that is stored whole',
+      async () => {
+        const run = await stack.run(workflow('brief', post('look', '/orders').replace('post', 'get')));
+        return (await stack.platform.store.runs.document(run.runId, 'storedWholeBy')) && run;
+      },
+      30_000,
+    );
+    const { faults, testCase } = await exported(runId);
+    expect([faults, Object.keys(testCase.mocks ?? {})]).toEqual([[], ['look']]);
+  } finally {
+    holding.mockRestore();
+  }
 });
 
 test('a version 2 run keeps the statuses, headers and types that it went by', async () => {
