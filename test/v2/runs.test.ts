@@ -210,7 +210,7 @@ describe('people', () => {
   });
 
   test.concurrent('a secret reaches the request, and neither the run nor its history', async () => {
-    const secret = 'k"e/y-4417';
+    const secret = 'k"e/y-quokka';
     routes.login = ({ body }) => ({ body });
     const { runId } = await run(`steps:
   - { id: key, type: ask, secret: true }
@@ -225,7 +225,7 @@ describe('people', () => {
     ]);
     expect(
       JSON.stringify([ended, await stack.runs.steps(runId)]) + historyText(await stack.history(runId)),
-    ).not.toContain('4417');
+    ).not.toContain('quokka');
   });
 });
 
