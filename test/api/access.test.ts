@@ -1,6 +1,4 @@
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { connect, createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Ajv2020 } from 'ajv/dist/2020.js';
@@ -13,6 +11,7 @@ import { closePlatform, openPlatform } from '../../operations/open-platform.js';
 import { PERMISSIONS } from '../../schemas/auth.js';
 import { memoryIdOf } from '../../store/memories.js';
 import { connectExternal } from '../../workers/connection.js';
+import { lineTo } from '../support/line.js';
 import { serve } from '../support/servers.js';
 import { startStack, type Stack } from '../support/stack.js';
 import { until } from '../support/temporal.js';
@@ -32,7 +31,7 @@ let isIssuerUp = true;
 let openApi;
 /** A second gateway, with its own connections to the store and, through `link`, to Temporal. */
 let second: { url: string; close(): Promise<void> };
-const link = { isUp: true, sockets: new Set<Socket>() };
+let link;
 /** Acme's things, by the name of the path parameter or field that takes them. */
 let ids: Record<string, string>;
 
@@ -56,15 +55,8 @@ async function create(method: string, path: string, body: object) {
 }
 
 async function startSecondGateway() {
-  const relay = createServer((socket) => {
-    if (!link.isUp) return void socket.destroy();
-    const [host, port] = stack.temporalAddress.split(':');
-    const upstream = connect(Number(port), host);
-    for (const end of [socket, upstream]) link.sockets.add(end.on('error', () => {}));
-    socket.pipe(upstream).pipe(socket);
-  });
-  await once(relay.listen(0, '127.0.0.1'), 'listening');
-  const { connection } = await connectExternal({ address: `127.0.0.1:${relay.address().port}` });
+  link = await lineTo(stack.temporalAddress);
+  const { connection } = await connectExternal({ address: link.address });
   const platform = await openPlatform(stack.platform.config, {
     connection,
     namespace: stack.namespace,
@@ -75,8 +67,7 @@ async function startSecondGateway() {
     await gateway.close();
     await closePlatform(platform);
     await connection.close();
-    for (const socket of link.sockets) socket.destroy();
-    relay.close();
+    link.close();
   }
   return { url: gateway.url, close };
 }
@@ -335,14 +326,13 @@ describe('two gateways', () => {
 
   test('one that cannot reach Temporal answers 503, starts nothing, still reads, and recovers', async () => {
     const { runs, chat } = as('other-key', second.url);
-    link.isUp = false;
-    for (const socket of link.sockets) socket.destroy();
+    link.cut();
     await expect(chat({ prompt: 'x', workflowYaml: TWICE })).rejects.toMatchObject({
       kind: 'unavailable',
       code: 'TEMPORAL_UNAVAILABLE',
     });
     expect((await runs.list({ workflow: 'twice' })).items).toEqual([]);
-    link.isUp = true;
+    link.mend();
     await until('the gateway to be ready', async () => (await fetch(`${second.url}/readyz`)).ok);
     expect((await runs.start({ workflowYaml: TWICE }, { waitSeconds: 30 })).status).toBe('waiting');
   });

@@ -1,9 +1,8 @@
 // A worker that Temporal has given up still has its model call in flight, and another worker gets the next attempt.
-import { once } from 'node:events';
-import { connect, createServer, type Socket } from 'node:net';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import { Outage } from '../../store/outage.js';
 import { openEngine } from '../../workers/engine.js';
+import { lineTo } from '../support/line.js';
 import { serveModel } from '../support/servers.js';
 import { startStack } from '../support/stack.js';
 import { until } from '../support/temporal.js';
@@ -12,29 +11,6 @@ const SILENCE_MS = 2000;
 /** The SDK times an attempt out by itself this long after the server has. */
 const WORKERS_GRACE_S = 5;
 const workflowYaml = 'version: 2\nname: ask\nsteps: [{ id: ask, type: llm, prompt: A question }]';
-
-/** A line to `address` that can be cut and mended. */
-async function lineTo(address: string) {
-  const [host, port] = address.split(':');
-  const sockets: Socket[] = [];
-  let isCut = false;
-  const server = createServer((near) => {
-    if (isCut) return void near.destroy();
-    const far = connect(Number(port), host);
-    sockets.push(...[near, far].map((socket) => socket.on('error', () => {})));
-    near.pipe(far).pipe(near);
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return {
-    address: `127.0.0.1:${server.address().port}`,
-    cut() {
-      isCut = true;
-      for (const socket of sockets) socket.destroy();
-    },
-    mend: () => (isCut = false),
-    close: () => server.close(),
-  };
-}
 
 let model, stack, line, workers, answers, runId: string;
 

@@ -1,5 +1,3 @@
-import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
 import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { publish as publishAll } from '../../operations/catalog/publish.js';
 import { reconcile } from '../../operations/runs/reconciler.js';
@@ -8,6 +6,7 @@ import { runOperations } from '../../operations/runs/local.js';
 import { loadWorkflow } from '../../language/document/load.js';
 import { LOCAL_CALLER } from '../../schemas/run.js';
 import { openEngine } from '../../workers/engine.js';
+import { lineTo } from '../support/line.js';
 import { serve } from '../support/servers.js';
 import { type Stack, startStack } from '../support/stack.js';
 import { until } from '../support/temporal.js';
@@ -109,18 +108,10 @@ describe('starting', () => {
   });
 
   test.concurrent('with Temporal unreachable a start is refused, leaves no run, and frees its key', async () => {
-    const [host, port] = stack.temporalAddress.split(':');
-    const sockets = [];
-    const relay = createServer((near) => {
-      const far = connect(Number(port), host);
-      for (const socket of [near, far]) sockets.push(socket.on('error', () => {}));
-      near.pipe(far).pipe(near);
-    });
-    await once(relay.listen(0, '127.0.0.1'), 'listening');
-    const target = { address: `127.0.0.1:${relay.address().port}`, namespace: stack.namespace };
+    const line = await lineTo(stack.temporalAddress);
+    const target = { address: line.address, namespace: stack.namespace };
     const engine = await openEngine(stack.platform.config, { temporal: 'external', ...target, worker: false });
-    relay.close();
-    for (const socket of sockets) socket.destroy();
+    line.close();
 
     const caller = { scope: 'cut-off', subject: 'ann' };
     const start = (platform) =>
